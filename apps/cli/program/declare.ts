@@ -1,0 +1,27 @@
+import { type Command, InvalidArgumentError } from 'commander';
+
+export interface OutputOptions {
+  json: boolean;
+}
+
+/** Adds a command with what every command has: `--json`, and examples in its help. */
+export function declare(program: Command, usage: string, summary: string, examples: string[]): Command {
+  const heading = examples.length === 1 ? 'Example' : 'Examples';
+  return program
+    .command(usage)
+    .description(summary)
+    .option('--json', 'print JSON instead of text', false)
+    .addHelpText('after', `\n${heading}:\n${examples.map((example) => `  $ ${example}`).join('\n')}`);
+}
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (/^\d+$/.test(text) && value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,48 @@
+import type { Finding, Path } from '#documents/domain/finding';
+import type { Schema } from '#documents/domain/schema';
+import type { Json, JsonObject } from '#expression/json';
+import type { Outcome } from './outcome.js';
+import type { PortUse } from './port.js';
+import type { WriteItem } from './sink.js';
+
+/** What expressions in a transform can see. */
+export const TRANSFORM_VARIABLES = ['payload', 'item'] as const;
+export type TransformScope = { payload: Json; item: JsonObject };
+
+export interface Declaration {
+  source: PortUse;
+  sink: PortUse;
+  /** The fields of every mapped record, if the document fixes them, and where it does. */
+  fields: { names: string[]; path: Path } | null;
+}
+
+/** Pure, and compiled once for a document. Each function throws `ExpressionError` to fail its item. */
+export interface Transform {
+  accepts(scope: TransformScope): boolean;
+  map(scope: TransformScope): Json;
+  /** One field of the mapped record, so that an item whose `map` failed can still name its record. */
+  field(scope: TransformScope, name: string): Json | undefined;
+}
+
+export interface Answer {
+  deliveryKey: string;
+  outcome: Outcome;
+}
+
+export interface RoundContext {
+  /** Sends items to the declared sink, under the round's fence and deadline. At most once a round. */
+  write(items: readonly WriteItem[]): Promise<Outcome[]>;
+}
+
+/** A kind says what an automation does with its items. The engine does all pulling, retrying and storing. */
+export interface AutomationKind<Document = JsonObject> {
+  name: string;
+  description: string;
+  /** The kind's own keys in a document, beside those of every automation. */
+  inputs: { properties: Record<string, Schema>; required: string[] };
+  validate(document: Document): Finding[];
+  declare(document: Document): Declaration;
+  transform(document: Document): Transform;
+  /** Answers each input exactly once. A missing, repeated or unknown key blocks the drive. */
+  consume(inputs: readonly WriteItem[], round: RoundContext): Promise<Answer[]>;
+}

@@ -1,0 +1,32 @@
+import type { Finding, Path } from '#documents/domain/finding';
+import type { Schema } from '#documents/domain/schema';
+import type { JsonObject } from '#expression/json';
+
+/** A resource that a config names. It must exist, and cannot be deleted while it is named. */
+export interface Reference {
+  collection: 'threads' | 'connections';
+  name: string;
+  /** For a connection, the type that it must have. */
+  type?: string;
+  /** Where the config names it. */
+  path: Path;
+}
+
+export interface PortTraits {
+  references: Reference[];
+  /** Equal for two configs exactly when they name the same data. */
+  identity: string;
+}
+
+/** A port and its config, as a document gives them. */
+export type PortUse = { port: string; config: JsonObject };
+
+export interface Port<Config, Traits extends PortTraits> {
+  name: string;
+  description: string;
+  configSchema: Schema;
+  /** Pure checks that the schema cannot express, such as those of expressions. */
+  validate?(config: Config): Finding[];
+  /** Pure. Called only with a config that passed the schema. */
+  describe(config: Config): Traits;
+}

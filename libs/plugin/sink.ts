@@ -1,0 +1,81 @@
+import type { Finding } from '#documents/domain/finding';
+import type { Json, JsonObject } from '#expression/json';
+import type { Outcome } from './outcome.js';
+import type { Port, PortTraits } from './port.js';
+
+export const DELIVERY_MODES = ['exactly_once', 'at_least_once', 'at_most_once'] as const;
+export const INPUT_SHAPES = ['record', 'content'] as const;
+export const OPERATIONS = ['upsert', 'delete'] as const;
+export const BATCHINGS = ['page', 'item'] as const;
+
+export type Delivery = (typeof DELIVERY_MODES)[number];
+export type Operation = (typeof OPERATIONS)[number];
+
+export interface WriteItem {
+  deliveryKey: string;
+  /** The record. */
+  key: string;
+  op: Operation;
+  /** The mapped record as JSON text, with every number exact; `null` for a delete. */
+  body: string;
+  /** Where the record lies in the destination, when that is not `key`. */
+  ref: string | null;
+  /** JSON text of `{ payload, item }`, for a sink whose traits ask for it. */
+  source: string | null;
+}
+
+export interface WriteCall {
+  /** The automation's id, or the stable name of another producer. */
+  origin: string;
+  /** Equal for writes that must not overtake each other: those of one drive. */
+  lane: string;
+  /** Once it aborts, start nothing new and answer `not_sent`; what is under way may finish. */
+  stop: AbortSignal;
+  /** Time until the round's deadline. No wait may outlast it. */
+  timeLeftMs(): number;
+  /** Throws if a newer round or a command has overtaken this write. */
+  fence(): Promise<void>;
+}
+
+/**
+ * An open sink. `write` answers each item, in order. When a change is not final (see `isFinal`), the later
+ * changes of its record in that call are `not_sent`. It throws `DriveFault` when no item can pass.
+ */
+export interface Writable {
+  write(items: readonly WriteItem[], call: WriteCall): Promise<Outcome[]>;
+  /** With `item` batching, how many calls may run at once. */
+  concurrency?: number;
+}
+
+export interface SinkTraits extends PortTraits {
+  /** The fields of the mapped record that name it, for a destination that keeps one record per key. */
+  keyFields?: readonly string[];
+  /** Whether writes need `source`. */
+  seesSource?: boolean;
+}
+
+export interface SinkContext {
+  /** The client of a connection that the traits name. */
+  connection<Client>(name: string): Client;
+  /** The fields of every mapped record, or null when they are known only record by record. */
+  fields: readonly string[] | null;
+}
+
+/** A finding's path starts at the config, unless it is about one mapped `field`. */
+export type SinkFinding = Finding & { field?: string };
+
+export interface SinkPort<Config = JsonObject> extends Port<Config, SinkTraits> {
+  delivery: Delivery;
+  input_shape: (typeof INPUT_SHAPES)[number];
+  /** Items with another operation are skipped. */
+  operations: readonly Operation[];
+  /** `page`: one call takes a whole page. `item`: one item a call, concurrent across records. */
+  batching: (typeof BATCHINGS)[number];
+  /** Compares the config with the real destination, and writes nothing. */
+  check?(config: Config, context: SinkContext): Promise<SinkFinding[]>;
+  open(config: Config, context: SinkContext): Writable;
+}
+
+/** What expressions in a sink's config can see. */
+export const SINK_VARIABLES = ['payload', 'item', 'record', 'ref'] as const;
+export type SinkScope = Record<(typeof SINK_VARIABLES)[number], Json>;

@@ -1,0 +1,52 @@
+import { durationSchema, parseDuration } from '#documents/domain/duration';
+import type { Finding } from '#documents/domain/finding';
+import { checkSchema, closedObject, compileUserSchema, documentSchema } from '#documents/domain/schema';
+import { messageOf } from '#documents/domain/wording';
+import type { Json, JsonObject } from '#expression/json';
+
+export type ThreadDocument = {
+  kind: 'thread';
+  name: string;
+  events?: Record<string, { schema?: Json } | null>;
+  retention?: string;
+  dedupe_window?: string;
+  nats?: boolean;
+};
+
+const eventType = closedObject({ description: { type: 'string' }, schema: { type: ['object', 'boolean'] } });
+
+export const threadSchema = documentSchema('thread', {
+  events: { type: 'object', minProperties: 1, additionalProperties: { ...eventType, type: ['object', 'null'] } },
+  retention: durationSchema,
+  dedupe_window: durationSchema,
+  nats: { type: 'boolean' },
+});
+
+/** JetStream's shortest duplicate window. */
+const SHORTEST_WINDOW_MS = 100;
+
+export function checkThread(document: JsonObject): Finding[] {
+  const findings = checkSchema(threadSchema, document);
+  if (findings.length > 0) return findings;
+  const thread = document as ThreadDocument;
+  if (dedupeWindowMs(thread) < SHORTEST_WINDOW_MS) {
+    findings.push({ path: ['dedupe_window'], code: 'invalid_value', message: 'must be at least 100ms' });
+  }
+  for (const [type, event] of Object.entries(thread.events ?? {})) {
+    try {
+      compileUserSchema(event?.schema ?? true);
+    } catch (error) {
+      const message = `is not a valid JSON Schema: ${messageOf(error)}`;
+      findings.push({ path: ['events', type, 'schema'], code: 'invalid_schema', message });
+    }
+  }
+  return findings;
+}
+
+export function retentionMs(thread: ThreadDocument): number {
+  return parseDuration(thread.retention ?? '30d');
+}
+
+export function dedupeWindowMs(thread: ThreadDocument): number {
+  return parseDuration(thread.dedupe_window ?? '10m');
+}

@@ -1,14 +1,10 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
-import { declareRunCommands } from './program/run-commands.js';
-
-const program = new Command('pawl').exitOverride();
-declareRunCommands(program);
+import { createProgram } from './program/program.js';
 
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
-  console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
-  process.exit(1);
+  const { reportFailure } = await import('./program/report-failure.js');
+  // A service or a half-started system may still hold handles, so the process would not end by itself.
+  process.exit(await reportFailure(error, process.argv.includes('--json')));
 }

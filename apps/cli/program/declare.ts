@@ -25,3 +25,14 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** Commander would silently keep the last of several values. */
+export function once(value: string, earlier?: string): string {
+  if (earlier === undefined) return value;
+  throw new InvalidArgumentError('This option can be given only once.');
+}
+
+export function oneOf(choices: string[], value: string): string {
+  if (choices.includes(value)) return value;
+  throw new InvalidArgumentError(`Expected one of ${choices.join(', ')}.`);
+}

@@ -25,6 +25,13 @@ export function declareRunCommands(program: Command): void {
       await dev(options);
     });
 
+  declare(program, 'demo', 'Watch orders flow, fail and be replayed on a throwaway system', ['pawl demo'])
+    .option('--orders <count>', 'how many orders to send', wholeNumber(100, 10_000_000), 100_000)
+    .action(async (options: OutputOptions & { orders: number }) => {
+      const { demo } = await import('../commands/demo.js');
+      await demo(options);
+    });
+
   declare(program, 'serve', 'Run one service, configured by PAWL_* variables', [
     'PAWL_DATABASE_URL=… PAWL_NATS_URL=… PAWL_SECRET_KEY=… pawl serve worker',
   ])

@@ -1,0 +1,87 @@
+import type { LedgerEntry, List } from '#client/answers';
+import type { Client, LedgerQuery } from '#client/client';
+import { connect } from '../server.js';
+import { count, counted } from '../terminal/format.js';
+import { inert } from '../terminal/inert.js';
+import { print, printJson } from '../terminal/output.js';
+import { paint } from '../terminal/paint.js';
+import { during } from '../terminal/progress.js';
+import { indented } from '../terminal/table.js';
+import { yamlView } from '../views/documents.js';
+import { causesView, entriesView, entryView, nextStepsView, OPEN_STATES } from '../views/ledger.js';
+
+export interface LedgerOptions extends LedgerQuery {
+  json: boolean;
+}
+
+const ROWS_SHOWN = 20;
+const ITEMS_READ = 1000;
+const PAGE_SIZE = 250;
+
+export async function ledger(name: string, { json, limit, ...query }: LedgerOptions): Promise<void> {
+  const client = connect();
+  if (json) return printJson(await read(client, name, query, limit ?? ITEMS_READ, true));
+
+  const rows = limit ?? ROWS_SHOWN;
+  const one = query.key !== undefined;
+  // Causes are summed over more items than are listed, so that a short list does not misrepresent them.
+  const { items, next } = await read(client, name, query, one ? rows : Math.max(rows, ITEMS_READ), one);
+  if (items.length === 0) return print(emptyText(name, query));
+
+  const now = Date.now();
+  const shown = items.slice(0, rows);
+  const sections = [
+    one ? shown.flatMap((entry) => [...fullEntry(entry, now), '']).slice(0, -1) : entriesView(shown, now),
+  ];
+  if (next !== null || shown.length < items.length) {
+    const total = next === null ? count(items.length) : await totalText(client, name, query, items.length);
+    sections.push([paint.dim(`${count(shown.length)} of ${total} shown. --limit shows more.`)]);
+  }
+  if (query.state !== 'resolved') {
+    const scope = next === null ? '' : ` of the first ${counted(items.length, 'item')}`;
+    if (!one) sections.push([paint.bold(`Causes${scope}`), ...indented(causesView(items))]);
+    sections.push([paint.bold('Next'), ...indented(nextStepsView(name, items, one))]);
+  }
+  print(sections.map((lines) => lines.join('\n')).join('\n\n'));
+}
+
+function read(client: Client, name: string, query: LedgerQuery, limit: number, withPayloads: boolean) {
+  return during('Reading the ledger', async (progress): Promise<List<LedgerEntry>> => {
+    const items: LedgerEntry[] = [];
+    for (let { after } = query; ;) {
+      const page = await client.ledger(name, {
+        ...query,
+        after,
+        limit: Math.min(PAGE_SIZE, limit - items.length),
+      });
+      items.push(...page.items.map((entry) => (withPayloads ? entry : { ...entry, payload: null })));
+      if (page.next === null || items.length >= limit) return { items, next: page.next };
+      after = page.next;
+      progress.update(counted(items.length, 'item'));
+    }
+  });
+}
+
+async function totalText(
+  client: Client,
+  name: string,
+  { state, key }: LedgerQuery,
+  seen: number,
+): Promise<string> {
+  if (state === 'resolved' || key !== undefined) return `more than ${count(seen)}`;
+  const { ledger: counts } = await client.status(name);
+  return count((state ? [state] : OPEN_STATES).reduce((sum, each) => sum + counts[each], 0));
+}
+
+function fullEntry(entry: LedgerEntry, now: number): string[] {
+  const payload = entry.payload === null ? [] : [paint.dim('payload'), ...indented(yamlView(entry.payload))];
+  return [...entryView(entry, now), ...indented(payload)];
+}
+
+function emptyText(name: string, { state, key }: LedgerQuery): string {
+  if (state === undefined && key === undefined)
+    return `The ledger of ${inert(name)} is empty: nothing is failing or waiting.`;
+  return inert(
+    `The ledger of ${name} has no ${state ?? 'open'} item${key === undefined ? '' : ` with the key ${key}`}.`,
+  );
+}

@@ -1,0 +1,78 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { AutomationStatus } from '#client/answers';
+import type { Client } from '#client/client';
+import { Problem } from '#client/problem';
+import { connect } from '../server.js';
+import { inert } from '../terminal/inert.js';
+import { note, print, printJson } from '../terminal/output.js';
+import { paint } from '../terminal/paint.js';
+import { during } from '../terminal/progress.js';
+import { overview, statusView } from '../views/status.js';
+
+export interface StatusOptions {
+  watch: boolean;
+  json: boolean;
+}
+
+interface Reading {
+  answer: object;
+  lines: string[];
+}
+
+const REFRESH_MS = 1000;
+const PARALLEL_READS = 16;
+const CLEAR_SCREEN = '\u001b[H\u001b[J';
+
+export async function status(name: string | undefined, { watch, json }: StatusOptions): Promise<void> {
+  const client = connect();
+  const read = () => (name === undefined ? readAll(client) : readOne(client, name));
+  const first = await during('Reading', read);
+  if (watch) await keepShowing(first, read, json);
+  else if (json) printJson(first.answer);
+  else print(first.lines.join('\n'));
+}
+
+/** A terminal is redrawn; anything else gets each change. It outlasts a restart of the server. */
+async function keepShowing(first: Reading, read: () => Promise<Reading>, json: boolean): Promise<void> {
+  const redraws = process.stdout.isTTY && process.env.TERM !== 'dumb' && !json;
+  const outage = (error: unknown) => {
+    if (error instanceof Problem && error.status >= 500) return error;
+    throw error;
+  };
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(0));
+  process.stdout.once('error', () => process.exit(0));
+  let shown = '';
+  for (let reading: Reading | Problem = first; ; reading = await read().catch(outage)) {
+    const current = reading instanceof Problem ? reading.message : JSON.stringify(reading.answer);
+    if (redraws) {
+      const lines = reading instanceof Problem ? [inert(reading.message)] : reading.lines;
+      print(CLEAR_SCREEN + lines.join('\n'), '', paint.dim('Watching. Ctrl-C stops.'));
+    } else if (current !== shown) {
+      if (reading instanceof Problem) note(inert(reading.message));
+      else if (json) printJson(reading.answer);
+      else print(reading.lines.join('\n'), '');
+    }
+    shown = current;
+    await delay(REFRESH_MS);
+  }
+}
+
+async function readOne(client: Client, name: string): Promise<Reading> {
+  const answer = await client.status(name);
+  return { answer, lines: statusView(answer, Date.now()) };
+}
+
+async function readAll(client: Client): Promise<Reading> {
+  const automations = await client.listAll('automations');
+  const deletedMeanwhile = (error: unknown) => {
+    if (error instanceof Problem && error.status === 404) return null;
+    throw error;
+  };
+  const items: AutomationStatus[] = [];
+  for (let start = 0; start < automations.length; start += PARALLEL_READS) {
+    const group = automations.slice(start, start + PARALLEL_READS);
+    const statuses = await Promise.all(group.map(({ name }) => client.status(name).catch(deletedMeanwhile)));
+    items.push(...statuses.filter((each) => each !== null));
+  }
+  return { answer: { items, next: null }, lines: overview(items) };
+}

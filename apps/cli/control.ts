@@ -1,0 +1,35 @@
+import { randomUUID } from 'node:crypto';
+import type { CommandAnswer } from '#client/answers';
+import { untilApplied } from '#client/client';
+import { Problem } from '#client/problem';
+import { Failure } from './failure.js';
+import { during } from './terminal/progress.js';
+
+/** Sends a command and waits until it is applied. When that stays unknown, it says how to ask again safely. */
+export async function control(
+  send: (requestId: string) => Promise<CommandAnswer>,
+  requestId: string = randomUUID(),
+): Promise<CommandAnswer> {
+  const details = {
+    request_id: requestId,
+    hint: `Repeat it with --request-id ${requestId} to get its outcome. It takes effect only once.`,
+  };
+  try {
+    const answer = await during('Waiting for the dispatcher', () => untilApplied(() => send(requestId)));
+    if (answer.state === 'applied') return answer;
+  } catch (error) {
+    if (error instanceof Problem && error.code === 'no_answer')
+      throw new Failure(error.code, error.message, details);
+    throw error;
+  }
+  throw new Failure(
+    'command_pending',
+    'The command is stored, but no dispatcher has applied it yet.',
+    details,
+  );
+}
+
+export function outcomeCount(answer: CommandAnswer, field: string): number {
+  const value = answer.outcome?.[field];
+  return typeof value === 'number' ? value : 0;
+}

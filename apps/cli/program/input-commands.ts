@@ -1,0 +1,74 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Collection } from '#client/answers';
+import type { ApplyOptions } from '../commands/apply.js';
+import type { DeleteOptions } from '../commands/delete.js';
+import type { EmitOptions } from '../commands/emit.js';
+import { collectionOf, KINDS } from '../kinds.js';
+import { declare, once, type OutputOptions, repeated } from './declare.js';
+
+const KIND_HELP = `${KINDS.join(', ')}; singular or plural`;
+
+function kind(word: string): Collection {
+  const collection = collectionOf(word);
+  if (collection) return collection;
+  throw new InvalidArgumentError(`Expected one of ${KINDS.join(', ')}.`);
+}
+
+export function declareInputCommands(program: Command): void {
+  program.commandsGroup('Declare:');
+
+  declare(program, 'apply', 'Create or change documents; all are checked first', [
+    'pawl apply -f examples/orders',
+    'pawl apply -f connection.yaml -f sync.yaml --dry-run',
+  ])
+    .requiredOption(
+      '-f, --file <path>',
+      'a YAML or JSON file, a folder, or - for standard input; repeatable',
+      repeated,
+    )
+    .option('--dry-run', 'check and compare, but change nothing', false)
+    .action(async (options: ApplyOptions) => {
+      const { apply } = await import('../commands/apply.js');
+      await apply(options);
+    });
+
+  declare(program, 'get', 'List documents, or print one as YAML', [
+    'pawl get',
+    'pawl get sync orders-to-table',
+  ])
+    .argument('[kind]', KIND_HELP, kind)
+    .argument('[name]', "the document's name")
+    .action(async (collection: Collection | undefined, name: string | undefined, options: OutputOptions) => {
+      const { get } = await import('../commands/get.js');
+      await get(collection, name, options);
+    });
+
+  declare(program, 'delete', 'Delete a document that nothing uses', ['pawl delete sync orders-to-table'])
+    .argument('<kind>', KIND_HELP, kind)
+    .argument('<name>', "the document's name")
+    .option('--request-id <id>', "makes an automation's deletion safe to repeat", once)
+    .action(async (collection: Collection, name: string, options: DeleteOptions) => {
+      const { deleteDocument } = await import('../commands/delete.js');
+      await deleteDocument(collection, name, options);
+    });
+
+  program.commandsGroup('Feed:');
+
+  declare(program, 'emit', 'Append events to a thread; all are checked first', [
+    'pawl emit orders -f events.jsonl',
+    `echo '{"type":"order.placed","data":{"id":1}}' | pawl emit orders`,
+    'tail -f orders.log | pawl emit orders --follow --data --type order.placed',
+  ])
+    .argument('<thread>', "the thread's name")
+    .option('-f, --file <path>', 'JSON or JSON Lines; standard input when left out', once)
+    .option('--data', "take each value as an event's data, not as a whole event", false)
+    .option('--type <type>', "the events' type, with --data", once)
+    .addOption(new Option('--follow', 'send standard input as it arrives').conflicts('file'))
+    .action(async (thread: string, options: EmitOptions, command: Command) => {
+      if (options.type !== undefined && !options.data) {
+        command.error("error: option '--type <type>' needs '--data'; a whole event carries its own type");
+      }
+      const { emit } = await import('../commands/emit.js');
+      await emit(thread, options);
+    });
+}

@@ -1,0 +1,40 @@
+import { CommanderError } from 'commander';
+import { Problem } from '#client/problem';
+import { Failure } from '../failure.js';
+import { flushed, note, printJson } from '../terminal/output.js';
+import { failureView } from '../views/failure.js';
+
+const HINTS: Record<string, string> = {
+  server_unreachable: 'Check that it is running (`pawl dev` starts one), or set PAWL_URL to its address.',
+  unexpected_answer: "Check that PAWL_URL is the server's address, without /api/v1.",
+  request_conflict: 'Use another --request-id, or leave it out.',
+};
+
+const STATUS_HINTS: Record<number, string> = {
+  401: 'Check that PAWL_TOKEN is a token of this server.',
+  404: '`pawl get` lists what exists.',
+};
+
+/** Explains a failure on standard error, and with `--json` on standard output too. Returns the exit code. */
+export async function reportFailure(error: unknown, json: boolean): Promise<number> {
+  if (error instanceof CommanderError) {
+    if (json && error.exitCode !== 0)
+      printJson({ code: 'usage', detail: error.message.replace(/^error: /, '') });
+    await flushed();
+    return error.exitCode === 0 ? 0 : 2;
+  }
+  const failure = asFailure(error);
+  if (json) printJson({ code: failure.code, detail: failure.message, ...failure.details });
+  note(...failureView(failure));
+  await flushed();
+  return 1;
+}
+
+function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof Problem) {
+    const hint = HINTS[error.code] ?? STATUS_HINTS[error.status];
+    return new Failure(error.code, error.message, hint === undefined ? {} : { hint });
+  }
+  return new Failure('failed', error instanceof Error ? error.message : String(error));
+}

@@ -1,0 +1,5 @@
+kind: thread
+name: orders
+events:
+  order.placed:
+    schema: { type: object, required: [id] }

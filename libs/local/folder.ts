@@ -7,6 +7,9 @@ import { endProcess } from './processes.js';
 import { messageOf, type Report } from './report.js';
 import { Roster } from './roster.js';
 
+/** Named one by one, because `*` would also hide the user's files when they share the folder. */
+const OWN_ENTRIES = ['.gitignore', 'env.json*', 'state.json*', 'logs/', 'nats/', 'postgres/', 'run/'];
+
 /** The folder of one local system, held exclusively from `open` to `close`. */
 export class Folder {
   readonly envPath: string;
@@ -81,6 +84,6 @@ export class Folder {
 async function create(dir: string): ReturnType<typeof tryLock> {
   mkdirSync(join(dir, 'logs'), { recursive: true, mode: 0o700 });
   const ignore = join(dir, '.gitignore');
-  if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
+  if (!existsSync(ignore)) writeFileSync(ignore, OWN_ENTRIES.map((entry) => `/${entry}\n`).join(''));
   return tryLock(join(dir, 'run', 'lock'));
 }

@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { availableParallelism, cpus, tmpdir, totalmem } from 'node:os';
+import { join } from 'node:path';
+import pg from 'pg';
+import { Client } from '../../../dist/libs/client/client.js';
+import { loadState } from '../../../dist/libs/local/folder-state.js';
+import { NATS_SERVICE_USER } from '../../../dist/libs/local/nats-config.js';
+import { ADMIN_ROLE } from '../../../dist/libs/local/postgres-config.js';
+import { startSystem } from '../../../dist/libs/local/system.js';
+
+/**
+ * Runs `use` on a throwaway system with default settings. Every side shares its Postgres server, and
+ * writes to its scratch database.
+ */
+export async function withRig(signal, use) {
+  const dir = await mkdtemp(join(tmpdir(), 'pawl-bench-'));
+  const undo = [() => rm(dir, { recursive: true, force: true })];
+  const connect = async (url) => {
+    const connection = new pg.Client({ connectionString: String(url) });
+    await connection.connect();
+    undo.push(() => connection.end());
+    return connection;
+  };
+  try {
+    const report = (line) => console.error(`  ${line}`);
+    const { env, stop } = await startSystem({ dir, port: 0, workers: 1, report, signal });
+    undo.push(stop);
+    // A checkpoint takes a superuser, and the bare relay takes JetStream. Pawl's side uses neither login.
+    const { secrets } = loadState(dir);
+    const admin = await connect(signedIn(env.database_url, ADMIN_ROLE, secrets.postgres_admin));
+    const firstPids = env.services.map(({ pid }) => pid);
+    return await use({
+      signal,
+      client: new Client({ url: env.api_url, token: env.token }),
+      database: await connect(env.database_url),
+      databaseUrl: env.database_url,
+      jetStreamUrl: signedIn(env.nats_url, NATS_SERVICE_USER, secrets.nats_service),
+      machine: await describeMachine(admin),
+      /** Keeps one run's dirty pages and dead rows out of the next, and gives the planner statistics. */
+      async settle() {
+        await admin.query('VACUUM ANALYZE');
+        await admin.query('CHECKPOINT');
+      },
+      peakMemory: () => env.services.map((service, index) => peakOf(service, firstPids[index])),
+    });
+  } finally {
+    for (const step of undo.reverse()) await step();
+  }
+}
+
+function signedIn(address, username, password) {
+  return Object.assign(new URL(address), { username, password });
+}
+
+async function describeMachine(admin) {
+  const { rows } = await admin.query('SHOW server_version');
+  return {
+    cpu: cpus()[0]?.model,
+    cores: availableParallelism(),
+    memory_gib: Math.round(totalmem() / 2 ** 30),
+    node: process.versions.node,
+    postgres: rows[0].server_version.split(' ')[0],
+  };
+}
+
+/** The most that a service has ever had resident, in MB. Only Linux keeps that figure. */
+function peakOf({ name, pid }, firstPid) {
+  if (pid !== firstPid) throw new Error(`The ${name} service was restarted during the benchmark.`);
+  if (process.platform !== 'linux') return { name, mb: null };
+  const [, kib] = /^VmHWM:\s*(\d+) kB$/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return { name, mb: Math.round((kib * 1024) / 1e6) };
+}

@@ -1,10 +1,10 @@
 import { BudgetFailure, Failure } from './error.js';
 
 /**
- * The work that one evaluation may do. A unit stands for at most about 20 ns and 16 bytes. It is counted,
+ * The work that one evaluation may do. A unit stands for 10 to 20 ns and about 12 bytes. It is counted,
  * never timed, so an item passes or fails alike on every machine and every retry.
  */
-const BUDGET = 5_000_000;
+const BUDGET = 8_000_000;
 
 /** The price of a thrown failure that an operator then discards. */
 const DISCARDED_FAILURE = 500;
@@ -33,7 +33,7 @@ export function spend(units: number): void {
 
 /** Pays for copying, comparing or scanning this many characters or bytes at native speed. */
 export function spendText(length: number): void {
-  spend(Math.floor(length / 8));
+  spend(Math.floor(length / 6));
 }
 
 /** Pays for hashing a key. V8 hashes only the length of a string over 16,383 characters, so those collide. */

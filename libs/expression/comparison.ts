@@ -33,6 +33,7 @@ export function equal(left: Value | undefined, right: Value | undefined): boolea
   const kind = kindOf(left);
   if (kind !== kindOf(right)) return false;
   if (kind & ORDERED_KINDS) return compare(left, right) === 0;
+  spend(6);
   if (Array.isArray(left) && Array.isArray(right)) {
     return left.length === right.length && left.every((element, index) => equal(element, right[index]));
   }

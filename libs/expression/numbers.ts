@@ -160,6 +160,12 @@ export function round(value: Numeric, rounding: Rounding, places = 0): Numeric {
   if (typeof value === 'number' && (places === 0 || !Number.isFinite(value))) {
     return ROUND_DOUBLE[rounding](value) + 0;
   }
+  if (typeof value === 'number' && rounding === 'nearest' && places > 0 && places <= 9) {
+    // Away from a half, the error of scaling cannot change the outcome, and the digits are not needed.
+    const scaled = Math.abs(value) * 10 ** places;
+    const clearOfHalf = scaled < 1e12 && Math.abs((scaled % 1) - 0.5) > 0.001;
+    if (clearOfHalf) return (Math.sign(value) * Math.round(scaled)) / 10 ** places + 0;
+  }
   const { sign, digits, exponent } = decimalOf(value);
   const kept = exponent + 1 + places;
   if (digits === '0') return typeof value === 'bigint' ? value : 0;

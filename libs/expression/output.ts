@@ -22,9 +22,13 @@ export function toJson(value: Value, depth = 0): Json | undefined {
     if (Number.isFinite(value)) return value;
     throw new Failure(`The result is ${value}, which JSON cannot hold`, 'check the operands first');
   }
-  if (typeof value === 'bigint') return integerToJson(value);
+  if (typeof value === 'bigint') {
+    spend(1);
+    return integerToJson(value);
+  }
   if (typeof value !== 'object' || value === null) return value;
   if (depth >= MAX_DEPTH) throw new BudgetFailure(`The result nests over ${MAX_DEPTH} levels`, 'flatten it');
+  spend(2);
   if (Array.isArray(value)) return listToJson(value, depth + 1);
   if (isMap(value)) return mapToJson(value, depth + 1);
   if (isOptional(value)) return value.hasValue() ? toJson(value.value(), depth) : undefined;
@@ -48,6 +52,7 @@ function listToJson(list: Value[], depth: number): Json[] {
     const element = toJson(list[index]!, depth) ?? null;
     if (element !== list[index]) (copy ??= list.slice())[index] = element;
   }
+  if (copy) spend(12);
   return (copy ?? list) as Json[];
 }
 
@@ -74,11 +79,11 @@ export function toJsonText(value: Value, stringify = stringifyJson): string {
 }
 
 function serialisedWeight(json: Json | undefined): number {
-  if (typeof json === 'string') return 4 + json.length / 2;
+  if (typeof json === 'string') return 1 + json.length / 2;
   if (json instanceof ExactNumber) return 16;
-  if (typeof json !== 'object' || json === null) return 4;
+  if (typeof json !== 'object' || json === null) return 3;
   if (Array.isArray(json)) return json.reduce<number>((sum, element) => sum + serialisedWeight(element), 4);
-  return keysOf(json).reduce((sum, key) => sum + serialisedWeight(key) + serialisedWeight(json[key]), 4);
+  return Object.keys(json).reduce((sum, key) => sum + serialisedWeight(key) + serialisedWeight(json[key]), 4);
 }
 
 /** A value as part of a built string. Lists and maps become JSON text; nothing becomes the word "null". */

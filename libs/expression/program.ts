@@ -127,7 +127,9 @@ function compileMapLiteral(node: NodeOf<'map'>, context: Context): Term {
     key: expectKinds(context.compile(keyNode), KEY_KINDS, 'A map key', keyNode),
     value: context.compile(valueNode),
   }));
-  context.price.units += 4 + (entries.length > 16 ? entries.length * 4 : 0);
+  // V8 makes a new hidden class or a hash table for a computed key, and a hash table for a large map.
+  const computed = entries.filter(({ key }) => typeof key.constant !== 'string').length;
+  context.price.units += 4 + computed * 32 + (entries.length > 16 ? entries.length * 4 : 0);
   return {
     kinds: Kind.map,
     run(scope, locals) {

@@ -20,7 +20,7 @@ import { any, checkRange, define, index, integer, list } from './definition.js';
 function range(start: bigint, end: bigint, step = 1n): bigint[] {
   if (step === 0n) throw new Failure('A range cannot have a step of 0', 'use a positive or a negative step');
   const count = Math.max(0, Number((end - start + step - (step > 0n ? 1n : -1n)) / step));
-  spend(count * 5);
+  spend(count * 7);
   const values: bigint[] = [];
   for (let value = start; values.length < count; value += step) values.push(value);
   return values;
@@ -62,7 +62,7 @@ export function sortByKeys(values: Value[], keys: Value[]): Value[] {
 /** Text that is the same for equal values and differs for others, so that sets take linear time. */
 function identity(given: Value): string {
   const value = unwrap(given);
-  spend(4);
+  spend(6);
   let text: string;
   if (value === undefined || value === null) text = String(value);
   else if (isNumeric(value)) text = numberKey(value);

@@ -6,12 +6,30 @@ import { converted, define, text } from './definition.js';
 
 const MAX_PATTERN_LENGTH = 1000;
 
-/** Pays for the worst case before compiling: a counted repeat copies what it repeats. */
+/** RE2 refuses counted repeats, nested ones multiplied, beyond this. */
+const MAX_REPEAT = 1000;
+
+/**
+ * An upper bound, paid before compiling. Measured: 0.5 µs for each instruction that a counted repeat copies,
+ * 70 µs for a Unicode class, and 2.5 ms to fold the case of a range that reaches far beyond ASCII.
+ */
+function compilePrice(source: string): number {
+  let copies = 0;
+  for (const repeat of source.matchAll(/(\)?)\{(?:\d+,)?(\d+),?\}/g)) {
+    const count = Math.min(MAX_REPEAT, Number(repeat[2]));
+    const ofGroup = Math.min((copies + repeat.index) * Math.max(1, count), repeat.index * MAX_REPEAT);
+    copies = repeat[1] ? Math.max(copies, ofGroup) : copies + count;
+  }
+  const occurrences = (part: RegExp) => source.match(part)?.length ?? 0;
+  const foldedRanges = /\(\?[a-zA-Z]*i/.test(source) ? occurrences(/-(?:\\x\{|\\u|[\u0500-\uffff])/g) : 0;
+  return 1000 + source.length * 100 + copies * 25 + occurrences(/\\p/gi) * 4000 + foldedRanges * 125_000;
+}
+
 function compilePattern(source: string): RE2JS {
   if (source.length > MAX_PATTERN_LENGTH) {
     throw new Failure(`The pattern is over ${MAX_PATTERN_LENGTH} characters long`, 'split it into several');
   }
-  spend(2000 + source.length * 200);
+  spend(compilePrice(source));
   try {
     return RE2JS.compile(source);
   } catch (thrown) {
@@ -25,9 +43,9 @@ function compilePattern(source: string): RE2JS {
 
 const pattern = converted(text, compilePattern);
 
-/** RE2 runs each instruction at most once per character. */
+/** RE2 runs each instruction at most once per character, and a one-pass pattern only ever follows one path. */
 function spendScan(regex: RE2JS, length: number): void {
-  spend(10 + length * regex.programSize());
+  spend(10 + length * (regex.re2().onepass ? 2 : regex.programSize()));
 }
 
 function* findAll(value: string, regex: RE2JS): Generator<Matcher> {

@@ -44,7 +44,7 @@ function split(value: string, separator: string, limit = -1): string[] {
       ? value.indexOf(separator, from)
       : from + (value.codePointAt(from)! > 0xffff ? 2 : 1);
     if (end < 0 || end >= value.length) break;
-    spend(4);
+    spend(6);
     parts.push(value.slice(from, end));
     from = end + separator.length;
   }

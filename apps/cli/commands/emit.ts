@@ -55,7 +55,7 @@ function withProgress(error: Error, appender: Appender, hint: string | undefined
   const { appended, file } = appender;
   if (error instanceof MalformedInput) {
     const { line, code, message } = error;
-    return new Failure(code, appender.progressText(), {
+    return new Failure(code, `Found a malformed event. ${appender.progressText()}`, {
       appended,
       errors: [{ file, line, code, message }],
       hint,

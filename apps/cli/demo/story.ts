@@ -12,7 +12,7 @@ import { outputWidth } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
 import { appliedView } from '../views/documents.js';
-import { entriesView } from '../views/ledger.js';
+import { causesView, entriesView } from '../views/ledger.js';
 import { checkTable, rowCount } from './check-table.js';
 import { INDENT, type Narrator } from './narrator.js';
 import { orderEvent, type Quirk, quirksAmong } from './orders.js';
@@ -37,6 +37,7 @@ export interface DemoResult {
 const THREAD = 'orders';
 const SYNC = 'orders-to-table';
 const ORDERS_PER_REQUEST = 5000;
+const WIDEST_TABLE = 100;
 const POLL_MS = 50;
 const STALL_MS = 60_000;
 
@@ -67,7 +68,7 @@ export async function tellStory(stage: Stage, orders: number): Promise<DemoResul
   narrator.done(`${counted(replayed, 'order')} went through the new mapping. The ledger is empty.`);
 
   narrator.step('Check the table');
-  await during(`Checking`, (progress) =>
+  await during('Checking', (progress) =>
     checkTable(database, orders, (rows) => {
       stage.signal.throwIfAborted();
       progress.update(counted(rows, 'row'), rows / orders);
@@ -128,7 +129,8 @@ async function stream(stage: Stage, orders: number, quirks: Map<number, Quirk>):
 async function showLedger({ client, narrator }: Stage, quirks: Map<number, Quirk>): Promise<number> {
   const { items } = await client.ledger(SYNC);
   items.sort((a, b) => Number(a.item_key) - Number(b.item_key));
-  narrator.show(...entriesView(items, Date.now(), outputWidth() - INDENT.length));
+  const rows = entriesView(items, Date.now(), Math.min(outputWidth(), WIDEST_TABLE) - INDENT.length);
+  narrator.show(...rows, '', paint.bold('Causes'), ...causesView(items));
   const expected = [...quirks.keys()].join(', ');
   if (items.map((item) => item.item_key).join(', ') === expected) return items.length;
   throw new Failure('check_failed', `The ledger should hold exactly the orders ${expected}.`);

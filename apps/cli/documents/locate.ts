@@ -49,7 +49,7 @@ function childOf(node: unknown, step: string | number): { key: Node; value: unkn
 function excerptOf({ root, source }: ParsedDocument, lineStart: number): string | undefined {
   const transform = childOf(root, 'transform')?.value;
   if (!isMap(transform) || !transform.range) return undefined;
-  const [line = ''] = source.text.slice(lineStart, lineStart + LONGEST_EXCERPT + 1).split(/\r?\n/, 1);
+  const [line = ''] = source.text.slice(lineStart, lineStart + LONGEST_EXCERPT + 1).split(/[\r\n]/, 1);
   const [start, end] = transform.range;
   const within = lineStart + line.search(/\S/) >= start && lineStart + line.trimEnd().length <= end;
   return within && line.length <= LONGEST_EXCERPT ? line : undefined;

@@ -15,6 +15,7 @@ describe('reading documents', () => {
     ['several documents', '---\nname: a\n---\n# nothing\n---\nname: b\n---\n'],
     ['a list', '- name: a\n- name: b\n'],
     ['JSON indented with tabs', '[\n\t{\n\t\t"name": "a"\n\t},\n\t{"name":"b"}\n]'],
+    ['CR', 'name: a\r---\rname: b\r'],
     ['CRLF', 'name: a\r\n---\r\nname: b\r\n'],
   ])('takes %s', (_form, text) => {
     expect(parse(text)).toMatchObject({ errors: [], json: '[{"name":"a"},{"name":"b"}]' });

@@ -39,7 +39,8 @@ export function parseSource(
     errors.push({ file: source.file, line, column, code, message });
   };
 
-  const trees = parseAllDocuments(source.text, {
+  // YAML takes a lone CR for a line break, and this parser does not.
+  const trees = parseAllDocuments(source.text.replace(/\r(?!\n)/g, '\n'), {
     lineCounter: lines,
     // Pretty errors quote the source, and so do the warnings that would be logged.
     prettyErrors: false,

@@ -12,6 +12,8 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY:
     'Either the next line is indented too far, or this value holds ": " and needs quotes.',
   DUPLICATE_KEY: 'This key is given twice. If a new document starts here, put a line with --- before it.',
+  MULTILINE_IMPLICIT_KEY:
+    'Expected "key: value", with a plain space after the colon, or a comment that starts with #.',
   TAB_AS_INDENT: 'This line is indented with a tab. Use spaces.',
   TAG_RESOLVE_FAILED: `A value that starts with ! is read as a tag. ${QUOTE_IT}`,
   UNEXPECTED_TOKEN:

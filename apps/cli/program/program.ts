@@ -18,7 +18,6 @@ export function createProgram(): Command {
   const program = new Command('pawl')
     .description('Durable automations: move records from a source, through a transform, into a destination.')
     .version(version)
-    .helpCommand(false)
     .exitOverride()
     .configureHelp({
       subcommandTerm: (command) => `${command.name()} ${command.usage()}`.replace(' [options]', ''),
@@ -29,5 +28,7 @@ export function createProgram(): Command {
   declareRunCommands(program);
   declareInputCommands(program);
   declareAutomationCommands(program);
-  return program;
+  return program
+    .commandsGroup('Help:')
+    .helpCommand('help [command]', "Show a command's options and examples");
 }

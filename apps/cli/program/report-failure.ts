@@ -7,13 +7,11 @@ import { failureView } from '../views/failure.js';
 const HINTS: Record<string, string> = {
   server_unreachable: 'Check that it is running (`pawl dev` starts one), or set PAWL_URL to its address.',
   unexpected_answer: "Check that PAWL_URL is the server's address, without /api/v1.",
+  not_found: '`pawl get` lists what exists.',
   request_conflict: 'Use another --request-id, or leave it out.',
 };
 
-const STATUS_HINTS: Record<number, string> = {
-  401: 'Check that PAWL_TOKEN is a token of this server.',
-  404: '`pawl get` lists what exists.',
-};
+const TOKEN_HINT = 'Check that PAWL_TOKEN is a token of this server.';
 
 /** Explains a failure on standard error, and with `--json` on standard output too. Returns the exit code. */
 export async function reportFailure(error: unknown, json: boolean): Promise<number> {
@@ -33,7 +31,7 @@ export async function reportFailure(error: unknown, json: boolean): Promise<numb
 function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   if (error instanceof Problem) {
-    const hint = HINTS[error.code] ?? STATUS_HINTS[error.status];
+    const hint = error.status === 401 ? TOKEN_HINT : HINTS[error.code];
     return new Failure(error.code, error.message, hint === undefined ? {} : { hint });
   }
   return new Failure('failed', error instanceof Error ? error.message : String(error));

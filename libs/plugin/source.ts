@@ -13,7 +13,7 @@ export interface SourceItem {
   type: string | null;
   occurredAt: string;
   payload: Json;
-  /** Set for input that could not be read. Such an item is dead on arrival. */
+  /** Set for input that could not be read, or is past `max_row_bytes`. Such an item is dead on arrival. */
   fault?: Fault;
 }
 

@@ -98,7 +98,9 @@ function explain(error: ErrorObject): Finding {
       return invalid(`must be ${JSON.stringify(params.allowedValue)}`);
     case 'type': {
       const advice = FORMAT_ADVICE[String(error.parentSchema?.format)];
-      return invalid(advice ?? `must be ${String(params.type).replaceAll(',', ' or ')}, not ${typeOf(error.data)}`);
+      return invalid(
+        advice ?? `must be ${String(params.type).replaceAll(',', ' or ')}, not ${typeOf(error.data)}`,
+      );
     }
     default:
       return invalid(FORMAT_ADVICE[String(params.format)] ?? error.message ?? 'is not valid');

@@ -16,7 +16,11 @@ export type ThreadDocument = {
 const eventType = closedObject({ description: { type: 'string' }, schema: { type: ['object', 'boolean'] } });
 
 export const threadSchema = documentSchema('thread', {
-  events: { type: 'object', minProperties: 1, additionalProperties: { ...eventType, type: ['object', 'null'] } },
+  events: {
+    type: 'object',
+    minProperties: 1,
+    additionalProperties: { ...eventType, type: ['object', 'null'] },
+  },
   retention: durationSchema,
   dedupe_window: durationSchema,
   nats: { type: 'boolean' },

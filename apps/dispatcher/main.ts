@@ -1,0 +1,37 @@
+import { CommandApplier } from '#automation/commands/command-applier';
+import { ensureCommandStream } from '#automation/commands/store/stream';
+import { AppendWaker } from '#automation/drives/append-waker';
+import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
+import { slowestReader } from '#automation/drives/store/wake';
+import { deleteExpired } from '#automation/retention';
+import { catalog } from '#catalog/built-in';
+import { Repeater } from '#host/repeat';
+import { runService } from '#host/run-service';
+import { readSettings, Settings } from '#host/settings';
+import { SlotAlarm } from '#slots/slot-alarm';
+import { pruneThreads } from '#threads/prune';
+import { Threads } from '#threads/threads';
+import { DispatcherController } from './dispatcher.controller.js';
+
+export function serve(): Promise<void> {
+  return runService('dispatcher', readSettings(Settings), async ({ database, bus, log }) => {
+    await ensureCommandStream(bus);
+    const threads = new Threads(database, bus);
+    const commands = new CommandApplier(threads, catalog);
+    const waker = new AppendWaker(database, bus);
+    const alarm = new SlotAlarm(database, bus, [ROUNDS_ROLE]);
+    const jobs = new Repeater(log);
+    return {
+      controllers: [DispatcherController],
+      provides: [commands, waker, alarm],
+      start() {
+        jobs.every(0, 'ring for due slots', (signal) => alarm.ring(signal));
+        jobs.every(1000, 'recover commands', () => commands.recover());
+        jobs.every(5000, 'sweep drives', () => waker.sweep());
+        jobs.every(30_000, 'delete expired rows', (signal) => deleteExpired(database, signal));
+        jobs.every(30_000, 'prune threads', () => pruneThreads(threads, slowestReader, Date.now()));
+      },
+      stop: () => jobs.stop(),
+    };
+  });
+}

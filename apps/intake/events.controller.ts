@@ -1,0 +1,15 @@
+import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
+import { appendEvents } from '#threads/append';
+import { Threads } from '#threads/threads';
+import { API } from './http.js';
+
+@Controller(API)
+export class EventsController {
+  constructor(private readonly threads: Threads) {}
+
+  @Post('threads/:name/events')
+  @HttpCode(200)
+  append(@Param('name') name: string, @Body() body?: Buffer) {
+    return appendEvents(this.threads, name, body ?? new Uint8Array());
+  }
+}

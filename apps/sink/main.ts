@@ -1,0 +1,22 @@
+import { isCurrent } from '#automation/drives/store/drives';
+import { catalog } from '#catalog/built-in';
+import { ConnectionClients } from '#connections/clients';
+import { Vault } from '#connections/secrets';
+import { SinkHost } from '#delivery/sink-host';
+import { Sinks } from '#delivery/sinks';
+import { runService } from '#host/run-service';
+import { readSettings, SettingsWithSecretKey } from '#host/settings';
+import { SinkController } from './sink.controller.js';
+
+export function serve(): Promise<void> {
+  const settings = readSettings(SettingsWithSecretKey);
+  return runService('sink', settings, ({ database, bus }) => {
+    const sinks = new Sinks(
+      catalog,
+      new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database),
+      database,
+    );
+    const host = new SinkHost(bus, catalog, sinks, (fence) => isCurrent(database, fence));
+    return { controllers: [SinkController], provides: [host, sinks], stop: () => host.stop() };
+  });
+}

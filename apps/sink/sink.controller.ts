@@ -1,0 +1,30 @@
+import type { Msg } from '@nats-io/transport-node';
+import { Controller } from '@nestjs/common';
+import { bufferOf, readBody } from '#bus/bus';
+import { subjects } from '#bus/subjects';
+import { SinkHost } from '#delivery/sink-host';
+import { Sinks } from '#delivery/sinks';
+import { OnBroadcast, OnBus } from '#host/bus-transport';
+
+@Controller()
+export class SinkController {
+  constructor(
+    private readonly host: SinkHost,
+    private readonly sinks: Sinks,
+  ) {}
+
+  @OnBus(subjects.sinkWrite)
+  write(message: Msg) {
+    return this.host.write(bufferOf(message.data));
+  }
+
+  @OnBus(subjects.sinkCheck)
+  check(message: Msg) {
+    return this.sinks.check(readBody(message));
+  }
+
+  @OnBroadcast(subjects.slotsFenced)
+  fenced(message: Msg) {
+    this.host.fenced(readBody(message));
+  }
+}

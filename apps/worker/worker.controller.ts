@@ -1,0 +1,23 @@
+import type { Msg } from '@nats-io/transport-node';
+import { Controller } from '@nestjs/common';
+import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
+import { readBody } from '#bus/bus';
+import { subjects } from '#bus/subjects';
+import { OnBroadcast, OnBus } from '#host/bus-transport';
+import { SlotHolder } from '#slots/slot-holder';
+
+@Controller()
+export class WorkerController {
+  constructor(private readonly slots: SlotHolder) {}
+
+  @OnBus(subjects.slotsDue(ROUNDS_ROLE))
+  due() {
+    // A claim that fails is made again within a second, and logged then.
+    return this.slots.wake().catch(() => {});
+  }
+
+  @OnBroadcast(subjects.slotsFenced)
+  fenced(message: Msg) {
+    this.slots.fenced(readBody(message));
+  }
+}

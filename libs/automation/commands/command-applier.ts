@@ -1,0 +1,104 @@
+import { subjects } from '#bus/subjects';
+import type { Catalog } from '#catalog/catalog';
+import { Problem } from '#client/problem';
+import type { Queryable } from '#database/statement';
+import type { Threads } from '#threads/threads';
+import { ROUNDS_ROLE } from '../drives/domain/drive.js';
+import { blueprintOf } from '../kinds/domain/blueprint.js';
+import { applyEvents, type AutomationEvent } from './domain/automation.js';
+import type { Command } from './domain/command.js';
+import { decide, wiringOf } from './domain/decide.js';
+import { automationByName, holdReferences } from './store/automations.js';
+import { project } from './store/project.js';
+import { isPending, overdueRecords, settleRecord, type Verdict } from './store/records.js';
+import { appendCommand, lockHead, moveHead, nextCommand } from './store/stream.js';
+
+/** By then the intake that reserved a command has appended it, or never will. */
+const OVERDUE_MS = 2000;
+
+/** Applies each automation's commands in stream order, one transaction each. Any number may run at once. */
+export class CommandApplier {
+  /** The last drain that was asked for, by automation. Queueing here keeps waiters off the database's pool. */
+  readonly #drains = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly threads: Threads,
+    private readonly catalog: Catalog,
+  ) {}
+
+  /** Resolves once every command that was in the automation's stream has been applied. */
+  drain(automation: string): Promise<void> {
+    const run = async () => {
+      while (await this.#applyNext(automation));
+    };
+    const drain: Promise<void> = (this.#drains.get(automation)?.then(run, run) ?? run()).finally(() => {
+      if (this.#drains.get(automation) === drain) this.#drains.delete(automation);
+    });
+    this.#drains.set(automation, drain);
+    return drain;
+  }
+
+  /** Finishes commands that a crash left pending, whether before or after their append. */
+  async recover(): Promise<void> {
+    const { database, bus } = this.threads;
+    const failures: unknown[] = [];
+    for (const record of await overdueRecords(database, OVERDUE_MS)) {
+      try {
+        await this.drain(record.automation);
+        if (!(await isPending(database, record.id))) continue;
+        await appendCommand(bus, record);
+        // A stream that was recreated counts from 1 again. Reading it anew skips what has been applied.
+        await moveHead(database, record.automation, 0);
+        await this.drain(record.automation);
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw new AggregateError(failures);
+  }
+
+  async #applyNext(automation: string): Promise<boolean> {
+    const { database, bus } = this.threads;
+    const fenced = await database.transaction(async (transaction) => {
+      const next = await nextCommand(bus, automation, await lockHead(transaction, automation));
+      if (!next) return null;
+      await moveHead(transaction, automation, next.seq);
+      if (!(await isPending(transaction, next.command.id))) return [];
+      const { verdict, drives = [] } = await this.#apply(transaction, next.command);
+      await settleRecord(transaction, next.command.id, verdict);
+      return drives;
+    });
+    if (fenced?.length) {
+      bus.hint(subjects.slotsFenced, JSON.stringify(fenced));
+      bus.hint(subjects.slotsDue(ROUNDS_ROLE));
+    }
+    return fenced !== null;
+  }
+
+  async #apply(transaction: Queryable, command: Command): Promise<{ verdict: Verdict; drives?: string[] }> {
+    const { catalog, threads } = this;
+    const before = (await automationByName(transaction, command.automation)) ?? null;
+    let events: AutomationEvent[];
+    try {
+      events = decide(before, command, (document) => wiringOf(blueprintOf(catalog, document)));
+    } catch (problem) {
+      if (problem instanceof Problem) return { verdict: { problem } };
+      throw problem;
+    }
+    const automation = applyEvents(before, events) ?? { ...before!, generation: before!.generation + 1 };
+    const { generation } = automation;
+    if (events.length === 0) return { verdict: { generation, events, outcome: { result: 'unchanged' } } };
+    const missing =
+      events.some((event) => 'wiring' in event) && (await holdReferences(transaction, automation.wiring));
+    if (missing) {
+      const detail = `The ${missing.collection.slice(0, -1)} "${missing.name}" was deleted before the command was applied.`;
+      return { verdict: { problem: new Problem(409, 'reference_missing', detail) } };
+    }
+    const startCursor = async () => {
+      const { port, config } = blueprintOf(catalog, automation.document).source;
+      return (await port.start?.(config, { threads })) ?? null;
+    };
+    const { outcome, fenced } = await project({ transaction, automation, startCursor }, events);
+    return { verdict: { generation, events, outcome }, drives: fenced };
+  }
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import type { Principal } from '#access/entities';
+import type { Bus } from '#bus/bus';
+import { subjects } from '#bus/subjects';
+import type { CommandAnswer, ProblemBody } from '#client/answers';
+import { Problem } from '#client/problem';
+import type { Database } from '#database/database';
+import { isName } from '#documents/domain/schema';
+import { quote } from '#documents/domain/wording';
+import { notFound } from '#documents/store/resources';
+import { type JsonObject, parseJson } from '#expression/json';
+import { pause } from '#host/repeat';
+import type { Instruction } from './domain/command.js';
+import { type CommandRecord, findRecord, fingerprintOf, reserve } from './store/records.js';
+import { appendCommand } from './store/stream.js';
+
+export const REQUEST_ID = /^[\x20-\x7e]{1,200}$/;
+
+export interface Sending {
+  automation: string;
+  instruction: Instruction;
+  principal: Principal;
+  requestId?: string;
+  /** How long to wait for the outcome before answering `pending`. */
+  waitMs?: number;
+  /** Runs only for a request that has not been seen, so a repeat gets its outcome whatever has changed since. */
+  vet?(): Promise<unknown>;
+}
+
+const POLL_MS = 100;
+
+/** Puts commands into their streams, once for each `request_id`. */
+export class CommandSender {
+  constructor(
+    private readonly database: Database,
+    private readonly bus: Bus,
+  ) {}
+
+  async send(sending: Sending): Promise<CommandAnswer> {
+    const { automation, instruction, principal, requestId = randomUUID(), waitMs = 5000 } = sending;
+    if (!isName(automation)) throw notFound('automations', automation);
+    let record =
+      sending.requestId === undefined ? undefined : await findRecord(this.database, automation, requestId);
+    if (!record) {
+      await sending.vet?.();
+      const command = {
+        ...instruction,
+        id: randomUUID(),
+        automation,
+        request_id: requestId,
+        principal: principal.name,
+      };
+      record = await reserve(this.database, command);
+    }
+    if (record.fingerprint !== fingerprintOf(instruction)) {
+      throw new Problem(
+        409,
+        'request_conflict',
+        `The request_id ${quote(requestId)} was used for another command or input.`,
+      );
+    }
+    return answerOf(record.state === 'pending' ? await this.#await(record, waitMs) : record);
+  }
+
+  async outcome(automation: string, requestId: string): Promise<CommandAnswer> {
+    const record =
+      isName(automation) &&
+      REQUEST_ID.test(requestId) &&
+      (await findRecord(this.database, automation, requestId));
+    if (!record)
+      throw new Problem(
+        404,
+        'not_found',
+        `${quote(automation)} has no command with the request_id ${quote(requestId)}.`,
+      );
+    return answerOf(record);
+  }
+
+  /** A reserved command is never lost: if appending or asking fails here, a dispatcher recovers it. */
+  async #await(pending: CommandRecord, waitMs: number): Promise<CommandRecord> {
+    const { automation, request_id } = pending;
+    const until = performance.now() + waitMs;
+    await appendCommand(this.bus, pending).catch(() => {});
+    for (;;) {
+      await this.bus
+        .ask(subjects.commandApply, { automation }, Math.min(1000, until - performance.now()))
+        .catch(() => {});
+      const record = (await findRecord(this.database, automation, request_id))!;
+      if (record.state !== 'pending' || performance.now() >= until) return record;
+      await pause(POLL_MS);
+    }
+  }
+}
+
+function answerOf({ request_id, generation, state, outcome }: CommandRecord): CommandAnswer {
+  const result = outcome === null ? null : (parseJson(outcome) as JsonObject);
+  if (state === 'refused') throw Problem.from(result as unknown as ProblemBody);
+  return { request_id, generation, state, outcome: result };
+}

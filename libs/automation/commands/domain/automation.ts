@@ -1,0 +1,73 @@
+import type { OpenState } from '#client/answers';
+import type { Reference } from '#plugin/port';
+import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
+
+/** What a document's ports say about the data that it names. */
+export interface Wiring {
+  sourceIdentity: string;
+  sinkIdentity: string;
+  thread: string | null;
+  isOnce: boolean;
+  references: Pick<Reference, 'collection' | 'name'>[];
+}
+
+/** The fold of an automation's events. */
+export interface Automation {
+  id: string;
+  name: string;
+  generation: number;
+  owner: string;
+  subject: string;
+  identityGeneration: number;
+  document: AutomationDocument;
+  wiring: Wiring;
+  drives: Record<string, { paused: boolean }>;
+}
+
+export type AutomationEvent =
+  | { type: 'installed'; id: string; owner: string; document: AutomationDocument; wiring: Wiring }
+  | { type: 'reconfigured'; document: AutomationDocument; wiring: Wiring }
+  | { type: 'source_replaced' }
+  | { type: 'sink_replaced' }
+  | { type: 'paused' | 'resumed'; drives: string[] }
+  | { type: 'replay_requested'; states: OpenState[]; keys?: string[] }
+  | { type: 'discard_requested'; keys: string[] }
+  | { type: 'deleted' };
+
+export const MAIN_DRIVE = 'main';
+
+export function evolve(state: Automation | null, event: AutomationEvent): Automation | null {
+  if (event.type === 'installed') {
+    const { id, owner, document, wiring } = event;
+    const drives = { [MAIN_DRIVE]: { paused: false } };
+    return {
+      id,
+      name: document.name,
+      generation: 0,
+      owner,
+      subject: owner,
+      identityGeneration: 1,
+      document,
+      wiring,
+      drives,
+    };
+  }
+  if (!state || event.type === 'deleted') return null;
+  switch (event.type) {
+    case 'reconfigured':
+      return { ...state, document: event.document, wiring: event.wiring };
+    case 'paused':
+    case 'resumed': {
+      const changed = event.drives.map((name) => [name, { paused: event.type === 'paused' }] as const);
+      return { ...state, drives: { ...state.drives, ...Object.fromEntries(changed) } };
+    }
+    default:
+      return state;
+  }
+}
+
+/** Folds the events of one command. A command that has any takes a new generation. */
+export function applyEvents(state: Automation | null, events: readonly AutomationEvent[]): Automation | null {
+  const next = events.reduce(evolve, state);
+  return next && events.length > 0 ? { ...next, generation: next.generation + 1 } : next;
+}

@@ -1,0 +1,55 @@
+import type { Catalog } from '#catalog/catalog';
+import type { AutomationStatus, DriveStatus } from '#client/answers';
+import { statement } from '#database/statement';
+import type { Threads } from '#threads/threads';
+import type { Automation } from '../commands/domain/automation.js';
+import { blueprintOf } from '../kinds/domain/blueprint.js';
+import type { Drive } from './domain/drive.js';
+import { DRIVE_COLUMNS } from './store/drives.js';
+
+const DRIVES = statement<Drive & { receipts: number; dueAt: Date | null }>(
+  'drive-status',
+  `select ${DRIVE_COLUMNS}, d.receipts, s.due_at as "dueAt"
+   from pawl.drives d left join pawl.slots s using (id) where d.automation_id = $1 order by d.name`,
+);
+
+/** Reads counters, never the ledger, so its cost does not grow with the ledger. */
+export async function statusOf(
+  threads: Threads,
+  catalog: Catalog,
+  automation: Automation,
+): Promise<AutomationStatus> {
+  const drives = await threads.database.query(DRIVES, [automation.id]);
+  const { source } = blueprintOf(catalog, automation.document);
+  const total = (count: (drive: (typeof drives)[number]) => number) =>
+    drives.reduce((sum, drive) => sum + count(drive), 0);
+  const describe = async (drive: (typeof drives)[number]): Promise<DriveStatus> => {
+    // Status must still answer while the source is down.
+    const lag = threads.bus.connected
+      ? await source.port.lag?.(source.config, drive.cursor, { threads }).catch(() => null)
+      : null;
+    return {
+      name: drive.name,
+      phase: drive.paused ? 'paused' : drive.phase,
+      lag: typeof lag === 'number' ? Math.max(Math.sign(lag), lag - drive.ahead.length) : null,
+      next_due_at: drive.paused ? null : (drive.dueAt?.toISOString() ?? null),
+      last_error: drive.lastError,
+    };
+  };
+  return {
+    name: automation.name,
+    kind: automation.document.kind,
+    generation: automation.generation,
+    subject: automation.subject,
+    identity_generation: automation.identityGeneration,
+    drives: await Promise.all(drives.map(describe)),
+    ledger: {
+      retrying: total(({ ledger }) => ledger.retrying),
+      waiting: total(({ ledger }) => ledger.waiting),
+      uncertain: total(({ ledger }) => ledger.uncertain),
+      dead: total(({ ledger }) => ledger.dead),
+    },
+    receipts: total(({ receipts }) => receipts),
+    delivered: total(({ delivered }) => delivered),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Catalog } from '#catalog/catalog';
+import { parseDuration } from '#documents/domain/duration';
+import { type Finding, within } from '#documents/domain/finding';
+import { checkSchema, documentSchema, type Schema } from '#documents/domain/schema';
+import { quote, suggest } from '#documents/domain/wording';
+import type { JsonObject } from '#expression/json';
+import type { AutomationKind } from '#plugin/kind';
+import type { Port, PortTraits, PortUse } from '#plugin/port';
+import { type AutomationDocument, automationProperties, blueprintOf, roundSettings } from './blueprint.js';
+
+const LONGEST_ROUND = '1h';
+const schemas = new WeakMap<AutomationKind, Schema>();
+
+export function automationSchema(kind: AutomationKind): Schema {
+  const { properties, required } = kind.inputs;
+  if (!schemas.has(kind))
+    schemas.set(kind, documentSchema(kind.name, { ...properties, ...automationProperties }, required));
+  return schemas.get(kind)!;
+}
+
+/** Everything that can be told from the document alone. */
+export function checkAutomation(catalog: Catalog, value: JsonObject): Finding[] {
+  const document = value as AutomationDocument;
+  const kind = catalog.kind(document.kind);
+  const findings = checkSchema(automationSchema(kind), document);
+  if (findings.some(({ code }) => code !== 'unknown_key')) return findings;
+  const { source, sink } = kind.declare(document);
+  findings.push(
+    ...checkPort('source', source, catalog.sources),
+    ...kind.validate(document),
+    ...checkPort('sink', sink, catalog.sinks),
+    ...checkRound(document),
+  );
+  return findings.length > 0 ? findings : checkKeyIsMapped(catalog, document);
+}
+
+function checkPort(
+  side: string,
+  use: PortUse,
+  ports: ReadonlyMap<string, Port<JsonObject, PortTraits>>,
+): Finding[] {
+  const port = ports.get(use.port);
+  if (!port) {
+    const message = `unknown ${side} ${quote(use.port)}; ${suggest(use.port, [...ports.keys()])}`;
+    return [{ path: [side, 'port'], code: 'unknown_port', message }];
+  }
+  const findings = checkSchema(port.configSchema, use.config);
+  return within([side, 'config'], findings.length > 0 ? findings : (port.validate?.(use.config) ?? []));
+}
+
+function checkRound(document: AutomationDocument): Finding[] {
+  const refuse = (key: string, message: string) => [{ path: ['round', key], code: 'invalid_value', message }];
+  if (parseDuration(document.round?.timeout ?? '60s') > parseDuration(LONGEST_ROUND)) {
+    return refuse('timeout', `must be at most ${LONGEST_ROUND}`);
+  }
+  if (roundSettings(document).workMs >= 100) return [];
+  return document.round?.commit_reserve
+    ? refuse('commit_reserve', 'must be at least 100ms shorter than round.timeout')
+    : refuse('timeout', 'leaves a round less than 100ms to work');
+}
+
+function checkKeyIsMapped(catalog: Catalog, document: AutomationDocument): Finding[] {
+  const { declaration, sink } = blueprintOf(catalog, document);
+  const { fields } = declaration;
+  return (sink.traits.keyFields ?? [])
+    .filter((field) => fields && !fields.names.includes(field))
+    .map((field) => ({
+      path: fields!.path,
+      code: 'key_unmapped',
+      message: `must set ${quote(field)}, which is the sink's key`,
+    }));
+}

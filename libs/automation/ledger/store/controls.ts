@@ -1,0 +1,78 @@
+import type { OpenState } from '#client/answers';
+import { type Queryable, replanned } from '#database/statement';
+import { keyHashes, storedKey, TOMBSTONE_EXPIRY, UNRESOLVED } from './sql.js';
+
+/* Commands call these with the drive's row locked and its generation raised, so no round commits meanwhile. */
+
+interface Moved {
+  count: number;
+  unkeyed: number;
+}
+
+/** Moves a drive's rows out of one state: those of the given keys, or all. */
+async function move(
+  on: Queryable,
+  drive: string,
+  from: OpenState,
+  keys: string[] | undefined,
+  change: string,
+) {
+  const rows = keys ? `key_hash = any(${keyHashes('$1', '$3::text[]')})` : 'drive_id = $1';
+  const sql = `with moved as (update pawl.ledger set ${change}, updated_at = now() where ${rows} and state = $2 returning unkeyed)
+               select count(*), count(*) filter (where unkeyed) as unkeyed from moved`;
+  return (await on.query(replanned<Moved>(sql), [drive, from, ...(keys ? [keys.map(storedKey)] : [])]))[0]!;
+}
+
+/** Makes the rows due now. Answers with their number. */
+export async function replayRows(
+  on: Queryable,
+  drive: string,
+  states: OpenState[],
+  keys: string[] | undefined,
+) {
+  let replayed = 0;
+  // Rows that are retrying already go first, or those that this makes retrying would be counted twice.
+  for (const state of states.toSorted((a, b) => Number(b === 'retrying') - Number(a === 'retrying'))) {
+    const { count } = await move(
+      on,
+      drive,
+      state,
+      keys,
+      `state = 'retrying', reason = null, next_attempt_at = now()`,
+    );
+    replayed += count;
+    if (state === 'retrying' || count === 0) continue;
+    await on.query(
+      replanned(`update pawl.drives set ${state} = ${state} - $2, retrying = retrying + $2 where id = $1`),
+      [drive, count],
+    );
+  }
+  return replayed;
+}
+
+const LEAD_ON = replanned(
+  `update pawl.ledger set next_attempt_at = now()
+   where next_attempt_at is null and state <> 'uncertain' and ctid = any(array(
+     select head.ctid from unnest(${keyHashes('$1', '$2::text[]')}) hash,
+       lateral (select ctid from pawl.ledger where key_hash = hash and ${UNRESOLVED} order by position limit 1) head))`,
+);
+
+/** Resolves the keys' uncertain and dead rows without sending, and lets what waited behind them go on. */
+export async function discardRows(on: Queryable, drive: string, keys: string[]): Promise<number> {
+  let discarded = 0;
+  for (const state of ['uncertain', 'dead'] as const) {
+    const tombstone = `state = 'discarded', item = null, expires_at = ${TOMBSTONE_EXPIRY}`;
+    const { count, unkeyed } = await move(on, drive, state, keys, tombstone);
+    discarded += count;
+    const sql = `update pawl.drives set ${state} = ${state} - $2, unkeyed = unkeyed - $3 where id = $1`;
+    await on.query(replanned(sql), [drive, count, unkeyed]);
+  }
+  await on.query(LEAD_ON, [drive, keys.map(storedKey)]);
+  return discarded;
+}
+
+const DELETE_ROWS = replanned('delete from pawl.ledger where drive_id = any($1)');
+
+export async function deleteRows(on: Queryable, drives: string[]): Promise<void> {
+  await on.query(DELETE_ROWS, [drives]);
+}

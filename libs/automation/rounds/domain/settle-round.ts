@@ -1,0 +1,132 @@
+import { type Attempt, settleAttempt } from '#delivery/domain/settle-attempt';
+import { ticketOf } from '#delivery/domain/wire';
+import { isFinal, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
+import type { Page } from '#plugin/source';
+import { type Evidence, nextCondition, weigh } from '../../drives/domain/condition.js';
+import { type Drive, isHalted, unresolved } from '../../drives/domain/drive.js';
+import { type Commit, emptyCommit, recount } from './commit.js';
+import type { Acquired, Entry, Plan } from './plan-round.js';
+import type { Prepared } from './prepare.js';
+import { rowOf, settleEntries } from './settle-entries.js';
+
+export interface RoundResult extends Attempt {
+  /** The page, if this round took all that was left of it. */
+  wholePage: Page | null;
+  trouble: Trouble | null;
+  maxUnresolved: number;
+  isKeyed: boolean;
+}
+
+/** Turns a plan whose entries have their answers into one commit. Also gives the items that stay in the page. */
+export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result: RoundResult) {
+  const isOnce = result.delivery === 'at_most_once';
+  const { suspicion, outage } = weigh(drive, evidenceOf(drive, plan));
+  const setback = result.trouble ?? outage;
+  const entries = outage ? plan.entries.map((entry) => blameDestination(entry, isOnce)) : plan.entries;
+  const fates = settleEntries({ ...plan, entries }, result, setback !== null);
+
+  const commit = emptyCommit(drive);
+  const left: Prepared[] = [];
+  entries.forEach((entry, index) => {
+    const fate = fates[index]!;
+    const hasIntent = isOnce && entry.write !== null;
+    if (typeof fate === 'string') {
+      if (fate === 'left') left.push(entry.prepared!);
+      if (hasIntent) commit.removed.push(entry.position);
+    } else if (fate !== entry.row || hasIntent) {
+      commit.rows.push({ row: fate, item: entry.row || hasIntent ? null : entry.prepared!.item });
+      recount(commit, entry.row, fate);
+    }
+    if (entry.answer?.status === 'delivered') noteDelivery(commit, entry, acquired, result.isKeyed);
+  });
+  for (const { key, rows, isCut } of acquired.chains)
+    if (isCut) commit.parked.push({ key, position: rows.at(-1)!.position });
+
+  const next = commit.drive;
+  next.nextPosition += acquired.fresh.length;
+  if (result.wholePage && left.length === 0) {
+    next.cursor = result.wholePage.cursor;
+    next.ahead = result.wholePage.more ? without(drive.ahead, result.wholePage) : [];
+  } else {
+    const settled = entries.filter(({ row }, index) => !row && fates[index] !== 'left');
+    next.ahead = [...drive.ahead, ...settled.map(({ prepared }) => prepared!.item.change)];
+  }
+  if (!isHalted(drive)) {
+    const { maxUnresolved, now } = result;
+    const situation = {
+      setback,
+      suspicion,
+      ledger: next.ledger,
+      maxUnresolved,
+      isOnce,
+      now,
+      random: result.random(),
+    };
+    Object.assign(next, nextCondition(drive, situation));
+  }
+  return { commit, left };
+}
+
+/**
+ * The commit that goes before an at-most-once write. Should the round die, its items are in the ledger as in
+ * flight, and the page does not offer them again. `settleRound` starts from the same drive and replaces all this.
+ */
+export function recordIntents(
+  drive: Drive,
+  acquired: Acquired,
+  plan: Plan,
+  write: string,
+  deadlineAt: number,
+  attempt: Attempt,
+) {
+  const commit = emptyCommit(drive);
+  commit.drive.nextPosition += acquired.fresh.length;
+  commit.drive.ahead = [...drive.ahead];
+  plan.sendable.forEach((entry, index) => {
+    const answer: Outcome = { status: 'waiting', reason: 'in_flight', ticket: ticketOf(write, index) };
+    const row = rowOf(
+      { ...entry, answer, deadlineAt },
+      settleAttempt(answer, entry.row?.attempts ?? 0, attempt),
+    );
+    commit.rows.push({ row, item: entry.row ? null : entry.prepared!.item });
+    recount(commit, entry.row, row);
+    if (!entry.row) commit.drive.ahead.push(entry.prepared!.item.change);
+  });
+  return commit;
+}
+
+function evidenceOf(drive: Drive, { entries }: Plan): Evidence {
+  const isUp = entries.some(({ answer }) => answer !== null && isFinal(answer));
+  const answered = isUp ? [] : entries.filter(({ answer }) => answer !== null && !isNotSent(answer));
+  return {
+    isUp,
+    answers: answered.map(({ answer, row }) => ({ outcome: answer!, isFirst: !row?.attempts })),
+    hasWork: unresolved(drive.ledger) > 0 || entries.some(({ write }) => write !== null),
+  };
+}
+
+/** In an outage, a failure that looks like one is not the item's attempt, unless it may not be repeated. */
+function blameDestination(entry: Entry, isOnce: boolean): Entry {
+  const { answer } = entry;
+  const isRepeatable = answer?.status === 'failed' || (answer?.status === 'uncertain' && !isOnce);
+  return isRepeatable && answer.outage ? { ...entry, answer: NOT_SENT } : entry;
+}
+
+function noteDelivery(commit: Commit, entry: Entry, { withDead }: Acquired, isKeyed: boolean): void {
+  const { drive } = commit;
+  const { key, position, write, answer } = entry;
+  drive.delivered += 1;
+  if (entry.row || (withDead.size > 0 && withDead.has(key))) commit.superseding.push({ key, position });
+  if (isKeyed && drive.unkeyed > 0) commit.deliveredKeys.push({ key, position });
+  const isDelete = (write ?? entry.row)!.op === 'delete';
+  const ref = isDelete ? null : ((answer?.status === 'delivered' ? answer.ref : null) ?? write?.ref ?? null);
+  if (ref !== null) drive.hasReceiptedKeys = true;
+  else if (!isDelete) drive.hasNaturalKeys = true;
+  if (drive.hasReceiptedKeys) commit.receipts.set(key, ref);
+}
+
+function without(ahead: string[], { items }: Page): string[] {
+  if (ahead.length === 0) return ahead;
+  const passed = new Set(items.map(({ change }) => change));
+  return ahead.filter((change) => !passed.has(change));
+}

@@ -1,0 +1,102 @@
+import { LRUCache } from 'lru-cache';
+import type { Catalog } from '#catalog/catalog';
+import type { SinkClient } from '#delivery/sink-client';
+import type { Logger } from '#host/logger';
+import { Fenced, type Lease } from '#slots/lease';
+import type { Threads } from '#threads/threads';
+import { automationById } from '../commands/store/automations.js';
+import { type Drive, isHalted, unresolved } from '../drives/domain/drive.js';
+import { takeDrive } from '../drives/store/drives.js';
+import { nextDueAt } from '../ledger/store/due-chains.js';
+import { OpenKeys } from '../ledger/store/open-keys.js';
+import { PageFeed } from './page-feed.js';
+import { compileProgram, type Program } from './program.js';
+import { Round, type Turn } from './round.js';
+
+/** After work, a drive keeps its slot and listens this long, so a steady trickle needs no wake-ups. */
+const LINGER_MS = 1000;
+/** Keeps a drive that can get nothing done from spinning. */
+const STALLED_MS = 100;
+/** With more drives than this at work the worker is busy anyway, and reading ahead would only cost memory. */
+const MOST_PREFETCHING = 2;
+
+/** The work of a slot in the `rounds` role: round after round, until the drive is idle or its turn is over. */
+export class DriveRunner {
+  readonly #programs = new LRUCache<string, Program>({ max: 1000 });
+  readonly #backlogged = new Set<Lease>();
+
+  constructor(
+    private readonly threads: Threads,
+    private readonly catalog: Catalog,
+    private readonly sinks: SinkClient,
+    private readonly log: Logger,
+  ) {}
+
+  /** Answers with when the drive is next due. */
+  async run(lease: Lease): Promise<number | null> {
+    const { threads, sinks } = this;
+    const { database } = threads;
+    const drive = await takeDrive(database, lease.claim);
+    if (!drive) return null;
+    if (!isHalted(drive) && drive.retryAt !== null && drive.retryAt > lease.now()) return drive.retryAt;
+    const program = await this.#programOf(drive);
+    if (!program) return null;
+    const feed = new PageFeed(program.source.port.open(program.source.config, { threads }), program.prepare);
+    const mayPrefetch = () => this.#backlogged.size <= MOST_PREFETCHING;
+    try {
+      return await this.#rounds(
+        { database, sinks, program, lease, feed, openKeys: new OpenKeys(database), mayPrefetch },
+        drive,
+      );
+    } catch (error) {
+      if (!(error instanceof Fenced)) throw error;
+      this.log.info(
+        { automation_id: drive.automationId, drive: drive.name, epoch: drive.epoch },
+        'A round was fenced',
+      );
+      return lease.now();
+    } finally {
+      this.#backlogged.delete(lease);
+      await feed.close();
+    }
+  }
+
+  async #rounds(turn: Turn, drive: Drive): Promise<number | null> {
+    const { database, lease } = turn;
+    const rowsDueAt = async () =>
+      unresolved(drive.ledger) > 0 ? nextDueAt(database, drive.id, isHalted(drive)) : null;
+    let dueAt = await rowsDueAt();
+    let waitMs = 0;
+    for (;;) {
+      const end = await new Round(turn, drive).run(dueAt !== null && dueAt <= lease.now(), waitMs);
+      this.#logChange(drive, end.drive);
+      drive = end.drive;
+      dueAt = await rowsDueAt();
+      const now = lease.now();
+      if (isHalted(drive)) return dueAt;
+      if (drive.retryAt !== null) return drive.retryAt;
+      if (lease.yielding.aborted) return now;
+      const hasMore = end.more && drive.phase === 'active';
+      const isDue = hasMore || (dueAt !== null && dueAt <= now);
+      if (!end.progressed && (waitMs === 0 || !isDue)) return isDue ? now + STALLED_MS : dueAt;
+      this.#backlogged[hasMore ? 'add' : 'delete'](lease);
+      waitMs = isDue ? 0 : Math.min(LINGER_MS, (dueAt ?? Infinity) - now);
+    }
+  }
+
+  /** The document may be newer than the drive's generation. Then the round is fenced before it writes. */
+  async #programOf({ automationId, id, generation }: Drive): Promise<Program | undefined> {
+    const version = `${id}@${generation}`;
+    if (!this.#programs.has(version)) {
+      const automation = await automationById(this.threads.database, automationId);
+      this.#programs.set(version, automation && compileProgram(this.catalog, automation.document));
+    }
+    return this.#programs.get(version);
+  }
+
+  #logChange(before: Drive, { automationId, name, phase, lastError }: Drive): void {
+    if (phase === before.phase) return;
+    const context = { automation_id: automationId, drive: name, phase, code: lastError?.code };
+    this.log[phase === 'active' ? 'info' : 'warn'](context, `A drive is now ${phase}`);
+  }
+}

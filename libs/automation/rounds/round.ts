@@ -1,0 +1,225 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Queryable } from '#database/statement';
+import type { Attempt } from '#delivery/domain/settle-attempt';
+import type { SinkClient } from '#delivery/sink-client';
+import { messageOf } from '#documents/domain/wording';
+import { DriveFault, isInFlight, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
+import type { WriteItem } from '#plugin/sink';
+import type { Page } from '#plugin/source';
+import { Fenced, type Lease } from '#slots/lease';
+import { isSuspected } from '../drives/domain/condition.js';
+import { type Drive, isHalted, unresolved } from '../drives/domain/drive.js';
+import { nextPageSize, type Pace, pageSizeOf } from '../drives/domain/page-size.js';
+import { fenceOf } from '../drives/store/drives.js';
+import type { OpenKeys } from '../ledger/store/open-keys.js';
+import { acquireAddresses, acquireLedgerWork, NO_LEDGER_WORK, rekeyRows } from './acquire.js';
+import type { Commit } from './domain/commit.js';
+import { matchAnswers } from './domain/match-answers.js';
+import { type Acquired, type Plan, planRound } from './domain/plan-round.js';
+import type { Prepared } from './domain/prepare.js';
+import { recordIntents, settleRound } from './domain/settle-round.js';
+import { Interrupted, type PageFeed } from './page-feed.js';
+import type { Program } from './program.js';
+import { commitRound } from './store/commit-round.js';
+
+/** What the rounds of one turn on a slot share. */
+export interface Turn {
+  database: Queryable;
+  sinks: SinkClient;
+  program: Program;
+  lease: Lease;
+  feed: PageFeed;
+  openKeys: OpenKeys;
+  mayPrefetch(): boolean;
+}
+
+export interface RoundEnd {
+  drive: Drive;
+  /** Whether it settled or passed anything. */
+  progressed: boolean;
+  /** Whether the source is known to hold more. */
+  more: boolean;
+}
+
+/** An answer that is in flight at the round's deadline gets this long to be reported before it is unknown. */
+const REPORT_MS = 1000;
+
+/** One round: acquire, plan, deliver, commit. It throws `Fenced` if it has been overtaken. */
+export class Round {
+  readonly #write = randomUUID();
+  #deadline = 0;
+  #trouble: Trouble | null = null;
+  #pace: Pace | null = null;
+
+  constructor(
+    private readonly turn: Turn,
+    private drive: Drive,
+  ) {}
+
+  /** `waitMs` is how long to wait for a first fresh item. */
+  async run(hasDueRows: boolean, waitMs: number): Promise<RoundEnd> {
+    const { database, program, lease, feed, openKeys, sinks } = this.turn;
+    const { isKeyed, round, sink } = program;
+    const before = this.drive;
+    const pageSize = pageSizeOf(before.pageSize, sink.port, round.pageSize);
+
+    const work = hasDueRows
+      ? await acquireLedgerWork(this.turn, before, Math.ceil(pageSize / 2), lease.now())
+      : NO_LEDGER_WORK;
+    const rekeyed = await rekeyRows(database, before, work);
+    if (rekeyed) return { drive: await this.#commit(rekeyed), progressed: true, more: true };
+    const { fresh, wholePage } = await this.#acquirePage(pageSize, waitMs);
+    const standing = await openKeys.standing(before, fresh);
+    const addresses = isKeyed
+      ? await acquireAddresses(database, before, [...work.runnable.values(), ...fresh])
+      : null;
+    const acquired: Acquired = { ...work, ...standing, fresh, addresses };
+
+    const plan = planRound(before, acquired, { isKeyed, probes: this.#probes(), random: Math.random });
+    if (plan.sendable.length > 0) await this.#deliver(acquired, plan);
+
+    const result = {
+      ...this.#attempt(),
+      wholePage,
+      trouble: this.#trouble,
+      maxUnresolved: round.maxUnresolved,
+      isKeyed,
+    };
+    const { commit, left } = settleRound(this.drive, acquired, plan, result);
+    if (this.#pace) commit.drive.pageSize = nextPageSize(pageSize, this.#pace, sink.port, round.pageSize);
+    feed.settle(left, wholePage);
+    const progressed =
+      left.length < fresh.length ||
+      commit.rows.length > 0 ||
+      !isDeepStrictEqual(commit.drive.cursor, before.cursor);
+    const isIdle =
+      !progressed &&
+      plan.sendable.length === 0 &&
+      commit.parked.length === 0 &&
+      isDeepStrictEqual(commit.drive, before);
+    const drive = isIdle ? before : await this.#commit(commit);
+    if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
+      sinks.forget(this.#write);
+    return { drive, progressed, more: feed.hasMore || wholePage?.more === true };
+  }
+
+  /** While its destination seems down, a drive sends only a few records to find out. */
+  #probes(): number | null {
+    const { isOnce, sink } = this.turn.program;
+    const isDown =
+      isSuspected(this.drive) || (this.drive.phase === 'degraded' && sink.port.batching === 'item');
+    return isDown ? (isOnce ? 1 : 4) : null;
+  }
+
+  async #acquirePage(
+    pageSize: number,
+    waitMs: number,
+  ): Promise<{ fresh: Prepared[]; wholePage: Page | null }> {
+    const { program, feed, lease } = this.turn;
+    const { cursor, ahead, ledger } = this.drive;
+    const { workMs, maxUnresolved } = program.round;
+    const room = maxUnresolved - unresolved(ledger);
+    // Probes choose from as many records as they can, to get past a run of bad ones.
+    const limit = Math.min(room, isSuspected(this.drive) ? program.round.pageSize : pageSize);
+    const interrupt = () => feed.interrupt();
+    this.#deadline = lease.now() + workMs;
+    if (room <= 0 || isHalted(this.drive)) return { fresh: [], wholePage: null };
+    if (waitMs > 0) lease.yielding.addEventListener('abort', interrupt);
+    try {
+      const taken = await feed.take({ cursor, ahead, limit, waitMs, timeoutMs: workMs }, limit);
+      // A round that waited for its first item starts when that arrives.
+      if (waitMs > 0) this.#deadline = lease.now() + workMs;
+      if (this.turn.mayPrefetch() && this.drive.phase === 'active')
+        feed.prefetch({ ahead, limit, timeoutMs: workMs });
+      return taken;
+    } catch (error) {
+      if (!(error instanceof Interrupted))
+        this.#trouble = troubleOf(error, 'source_down', 'The source failed');
+      return { fresh: [], wholePage: null };
+    } finally {
+      lease.yielding.removeEventListener('abort', interrupt);
+    }
+  }
+
+  async #deliver(acquired: Acquired, plan: Plan): Promise<void> {
+    const { program, lease } = this.turn;
+    const inputs = plan.sendable.map(({ write }) => write!);
+    const deadlineAt = this.#deadline + REPORT_MS;
+    if (program.isOnce) {
+      const { revision } = await this.#commit(
+        recordIntents(this.drive, acquired, plan, this.#write, deadlineAt, this.#attempt()),
+      );
+      this.drive = { ...this.drive, revision };
+    }
+    lease.assertHeld();
+    let outcomes: Outcome[];
+    try {
+      outcomes = matchAnswers(
+        inputs,
+        await program.kind.consume(inputs, { write: (items) => this.#send(items) }),
+      );
+    } catch (error) {
+      if (error instanceof Fenced) throw error;
+      const trouble = (this.#trouble = troubleOf(
+        error,
+        'consumer_failed',
+        "The kind's round consumer failed",
+      ));
+      const { code, message } = trouble;
+      outcomes = inputs.map(() =>
+        program.isOnce ? { status: 'uncertain', error: { code, message } } : NOT_SENT,
+      );
+    }
+    plan.sendable.forEach((entry, index) => {
+      entry.answer = outcomes[index]!;
+      entry.deadlineAt = deadlineAt;
+    });
+  }
+
+  async #send(items: readonly WriteItem[]): Promise<Outcome[]> {
+    const { program, lease, sinks } = this.turn;
+    const { automationId: id } = this.drive;
+    lease.assertHeld();
+    const startedAt = lease.now();
+    const header = {
+      id: this.#write,
+      origin: id,
+      automation_ref: { id },
+      fence: fenceOf(this.drive),
+      sink: program.declaration.sink,
+      fields: program.declaration.fields?.names ?? null,
+      timeLeftMs: this.#deadline - startedAt,
+    };
+    const { outcomes, trouble } = await sinks.write(header, items, program.isOnce);
+    this.#trouble = trouble ?? this.#trouble;
+    if (!trouble || trouble.code === 'destination_timeout') {
+      const started = outcomes.reduce((count, outcome) => count + Number(!isNotSent(outcome)), 0);
+      this.#pace = { offered: items.length, started, elapsedMs: lease.now() - startedAt };
+    }
+    return outcomes;
+  }
+
+  async #commit(commit: Commit): Promise<Drive> {
+    const { database, lease, openKeys } = this.turn;
+    lease.assertHeld();
+    for (const { row } of commit.rows) openKeys.add(row.key);
+    return commitRound(database, commit);
+  }
+
+  #attempt(): Attempt {
+    const { program, lease } = this.turn;
+    return {
+      delivery: program.sink.port.delivery,
+      retry: program.retry,
+      now: lease.now(),
+      random: Math.random,
+    };
+  }
+}
+
+function troubleOf(error: unknown, code: string, what: string): Trouble {
+  return (
+    error instanceof DriveFault ? error : new DriveFault('degraded', code, `${what}: ${messageOf(error)}`)
+  ).trouble;
+}

@@ -1,0 +1,119 @@
+import {
+  JetStreamApiError,
+  type JetStreamClient,
+  type JetStreamManager,
+  jetstreamManager,
+} from '@nats-io/jetstream';
+import { connect, errors, type Msg, type NatsConnection } from '@nats-io/transport-node';
+import { Problem } from '#client/problem';
+import type { ProblemBody } from '#client/answers';
+import { parseJson, stringifyJson } from '#expression/json';
+
+export const REQUIRED_PAYLOAD_BYTES = 8 * 1000 * 1000;
+const REQUIRED_VERSION = '2.10.27';
+
+export class UnsuitableServer extends Error {}
+
+/** Pawl's own NATS connection, in the services' account. */
+export class Bus {
+  readonly jetstream: JetStreamClient;
+  #connected = true;
+
+  private constructor(
+    readonly nats: NatsConnection,
+    readonly manager: JetStreamManager,
+    /** For the streams that Pawl creates. */
+    readonly replicas: number,
+  ) {
+    this.jetstream = manager.jetstream();
+    void this.#followStatus();
+  }
+
+  /** `urls` is one URL, or those of a cluster with commas between. */
+  static async open(urls: string, service: string, replicas = 1): Promise<Bus> {
+    const servers = urls.split(',').map((url) => new URL(url.trim()));
+    const { username, password, protocol } = servers[0]!;
+    const nats = await connect({
+      name: `pawl:${service}`,
+      servers: servers.map(({ host }) => host),
+      ...(password
+        ? { user: decodeURIComponent(username), pass: decodeURIComponent(password) }
+        : username && { token: decodeURIComponent(username) }),
+      tls: protocol === 'tls:' ? {} : undefined,
+      maxReconnectAttempts: -1,
+      ignoreAuthErrorAbort: true,
+      reconnectTimeWait: 250,
+      pingInterval: 5000,
+      noAsyncTraces: true,
+    });
+    try {
+      requireSuitable(nats);
+      return new Bus(nats, await jetstreamManager(nats, { timeout: 10_000 }), replicas);
+    } catch (error) {
+      await nats.close();
+      throw error;
+    }
+  }
+
+  get connected(): boolean {
+    return this.#connected && !this.nats.isClosed();
+  }
+
+  /** Sends a hint. Whoever needs it also finds out by sweeping, so a lost one costs only time. */
+  hint(subject: string, body = ''): void {
+    if (this.connected && !this.nats.isDraining()) this.nats.publish(subject, body);
+  }
+
+  /** A request to another service. A problem that it answers with is thrown. */
+  async ask<Answer>(subject: string, body: object | Uint8Array, timeoutMs: number): Promise<Answer> {
+    const payload = body instanceof Uint8Array ? body : stringifyJson(body);
+    const reply = await this.nats.request(subject, payload, { timeout: Math.max(1, Math.ceil(timeoutMs)) });
+    const { answer, problem } = readBody<{ answer: Answer; problem?: ProblemBody }>(reply);
+    if (problem) throw Problem.from(problem);
+    return answer;
+  }
+
+  async close(): Promise<void> {
+    if (this.connected) await this.nats.flush();
+    await this.nats.close();
+  }
+
+  async #followStatus(): Promise<void> {
+    for await (const { type } of this.nats.status()) {
+      if (type === 'disconnect') this.#connected = false;
+      if (type === 'reconnect') this.#connected = true;
+    }
+  }
+}
+
+function requireSuitable({ info }: NatsConnection): void {
+  const { version, max_payload } = info!;
+  if (version.localeCompare(REQUIRED_VERSION, 'en', { numeric: true }) < 0) {
+    throw new UnsuitableServer(`NATS ${version} is too old: Pawl needs ${REQUIRED_VERSION} or later.`);
+  }
+  if (max_payload < REQUIRED_PAYLOAD_BYTES) {
+    throw new UnsuitableServer(`NATS has a max_payload of ${max_payload} bytes. Set "max_payload: 8MB".`);
+  }
+}
+
+export function readBody<Body>(message: Msg): Body {
+  return parseJson(message.string()) as Body;
+}
+
+/** Answers an `ask`. */
+export function answer(message: Msg, result: unknown): void {
+  message.respond(stringifyJson(result instanceof Problem ? { problem: result } : { answer: result }));
+}
+
+/** True when nothing was subscribed, so the request certainly reached no one. */
+export function reachedNoOne(error: unknown): boolean {
+  return error instanceof errors.RequestError && error.isNoResponders();
+}
+
+export function isJetStreamError(error: unknown, code: number): boolean {
+  return error instanceof JetStreamApiError && error.code === code;
+}
+
+export function bufferOf({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}

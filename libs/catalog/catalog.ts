@@ -1,0 +1,65 @@
+import type { JsonObject } from '#expression/json';
+import type { AutomationKind } from '#plugin/kind';
+import { BATCHINGS, DELIVERY_MODES, INPUT_SHAPES, OPERATIONS, type SinkPort } from '#plugin/sink';
+import type { SourcePort } from '#plugin/source';
+
+/** Each entry's own config type is checked by its schema, so the catalog takes any. */
+export interface CatalogEntries {
+  sources: SourcePort<never, never>[];
+  sinks: SinkPort<never>[];
+  kinds: AutomationKind<never>[];
+}
+
+/** The one registry of ports and automation kinds. It refuses an invalid entry when a service starts. */
+export class Catalog {
+  readonly sources: ReadonlyMap<string, SourcePort<JsonObject>>;
+  readonly sinks: ReadonlyMap<string, SinkPort>;
+  readonly kinds: ReadonlyMap<string, AutomationKind>;
+
+  constructor({ sources, sinks, kinds }: CatalogEntries) {
+    sinks.forEach(assertDeclaration);
+    this.sources = byName('source', sources as SourcePort[]);
+    this.sinks = byName('sink', sinks as SinkPort[]);
+    this.kinds = byName('kind', kinds as AutomationKind[]);
+  }
+
+  source(name: string): SourcePort {
+    return required('source', this.sources, name);
+  }
+
+  sink(name: string): SinkPort {
+    return required('sink', this.sinks, name);
+  }
+
+  kind(name: string): AutomationKind {
+    return required('kind', this.kinds, name);
+  }
+}
+
+function byName<Entry extends { name: string }>(role: string, entries: Entry[]): Map<string, Entry> {
+  const named = new Map<string, Entry>();
+  for (const entry of entries) {
+    if (named.has(entry.name)) throw new Error(`The ${role} "${entry.name}" is registered twice.`);
+    named.set(entry.name, entry);
+  }
+  return named;
+}
+
+function required<Entry>(role: string, entries: ReadonlyMap<string, Entry>, name: string): Entry {
+  const entry = entries.get(name);
+  if (!entry) throw new Error(`This service has no ${role} named "${name}".`);
+  return entry;
+}
+
+function assertDeclaration({ name, delivery, input_shape, batching, operations }: SinkPort<never>): void {
+  const declared: [string, readonly unknown[], readonly unknown[]][] = [
+    ['delivery', [delivery], DELIVERY_MODES],
+    ['input_shape', [input_shape], INPUT_SHAPES],
+    ['batching', [batching], BATCHINGS],
+    ['operations', operations?.length ? operations : [undefined], OPERATIONS],
+  ];
+  for (const [field, values, allowed] of declared) {
+    if (values.every((value) => allowed.includes(value))) continue;
+    throw new Error(`The sink "${name}" must declare ${field} from: ${allowed.join(', ')}.`);
+  }
+}

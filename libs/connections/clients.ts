@@ -1,0 +1,80 @@
+import type { Queryable } from '#database/statement';
+import { DriveFault } from '#plugin/outcome';
+import type { ConnectionClient } from './connection-type.js';
+import { scrubber } from './domain/masking.js';
+import { openConnection, type SealedConnection } from './sealed.js';
+import type { Vault } from './secrets.js';
+import { typeOf } from './types.js';
+
+interface Shared {
+  client: ConnectionClient;
+  users: number;
+  idleTimer?: NodeJS.Timeout;
+}
+
+const IDLE_MS = 60_000;
+
+/**
+ * One client for each version of a connection. A changed connection is sealed anew and so gets a new client,
+ * while work in progress finishes on the old one.
+ */
+export class ConnectionClients {
+  readonly #shared = new Map<string, Shared>();
+
+  constructor(
+    private readonly vault: Vault,
+    private readonly database: Queryable,
+  ) {}
+
+  /** Lends the clients, by name, for as long as the work runs. */
+  async use<T>(
+    connections: SealedConnection[],
+    work: (clients: Map<string, ConnectionClient>) => Promise<T>,
+  ) {
+    const taken: SealedConnection[] = [];
+    try {
+      const clients = new Map<string, ConnectionClient>();
+      for (const connection of connections) {
+        clients.set(connection.name, this.#take(connection));
+        taken.push(connection);
+      }
+      return await work(clients);
+    } finally {
+      for (const { sealed } of taken) this.#giveBack(sealed);
+    }
+  }
+
+  #take(connection: SealedConnection): ConnectionClient {
+    const shared = this.#shared.get(connection.sealed) ?? { client: this.#open(connection), users: 0 };
+    this.#shared.set(connection.sealed, shared);
+    clearTimeout(shared.idleTimer);
+    shared.users += 1;
+    return shared.client;
+  }
+
+  #open(connection: SealedConnection): ConnectionClient {
+    const document = openConnection(this.vault, connection);
+    if (!document) {
+      const message =
+        `Connection "${connection.name}" was stored under another PAWL_SECRET_KEY. ` +
+        'Give every service the same key, or apply the connection again.';
+      throw new DriveFault('degraded', 'secret_unreadable', message);
+    }
+    const type = typeOf(document);
+    const scrub = scrubber(type.mask(document).secrets);
+    return type.open(document, { id: connection.id, database: this.database, scrub });
+  }
+
+  #giveBack(sealed: string): void {
+    const shared = this.#shared.get(sealed);
+    if (shared && --shared.users === 0)
+      shared.idleTimer = setTimeout(() => void this.#close(sealed), IDLE_MS);
+  }
+
+  async #close(sealed: string): Promise<void> {
+    const shared = this.#shared.get(sealed);
+    this.#shared.delete(sealed);
+    clearTimeout(shared?.idleTimer);
+    await shared?.client.close().catch(() => {});
+  }
+}

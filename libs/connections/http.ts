@@ -1,0 +1,116 @@
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { unescape } from 'node:querystring';
+import { Webhook } from 'standardwebhooks';
+import { durationSchema } from '#documents/domain/duration';
+import type { Finding, Path } from '#documents/domain/finding';
+import { closedObject } from '#documents/domain/schema';
+import type { JsonObject } from '#expression/json';
+import { checkUrl, type ConnectionType } from './connection-type.js';
+import { MASK, maskUrl } from './domain/masking.js';
+import { HttpClient } from './http-client.js';
+import { intervalOf } from './rate-limit.js';
+
+export type HttpDocument = {
+  name: string;
+  url: string;
+  headers?: Record<string, string>;
+  auth?: { type: 'bearer'; token: string } | { type: 'basic'; username: string; password: string };
+  signing_secret?: string;
+  rate_limit?: number | string;
+  concurrency?: number;
+  timeout?: string;
+};
+
+const text = { type: 'string', minLength: 1 };
+const authOf = (type: string, properties: Record<string, { type: string }>) => ({
+  if: { properties: { type: { const: type } }, required: ['type'] },
+  // oxlint-disable-next-line unicorn/no-thenable -- a JSON Schema keyword
+  then: closedObject({ type: text, ...properties }, Object.keys(properties)),
+});
+
+export const httpConnection: ConnectionType<HttpDocument> = {
+  type: 'http',
+  properties: {
+    url: { type: 'string', description: 'The base of every request.' },
+    headers: { type: 'object', additionalProperties: { type: 'string' } },
+    auth: {
+      type: 'object',
+      properties: { type: { enum: ['bearer', 'basic'] } },
+      required: ['type'],
+      allOf: [
+        authOf('bearer', { token: text }),
+        authOf('basic', { username: text, password: { type: 'string' } }),
+      ],
+    },
+    signing_secret: {
+      ...text,
+      description: 'A Standard Webhooks secret: base64, optionally after "whsec_".',
+    },
+    rate_limit: { type: ['number', 'string'], description: 'Requests a second, or such as "600/1m".' },
+    concurrency: { type: 'integer', minimum: 1, maximum: 1000 },
+    timeout: durationSchema,
+  },
+  required: ['url'],
+
+  validate({ url, headers = {}, auth, signing_secret, rate_limit }) {
+    const findings = checkUrl(url, ['http:', 'https:'], 'https://host/base');
+    const refuse = (path: Path, message: string) => findings.push({ path, code: 'invalid_value', message });
+    for (const [name, value] of Object.entries(headers)) findings.push(...checkHeader(name, value));
+    if (auth?.type === 'bearer' && !isHeaderValue(auth.token)) {
+      refuse(['auth', 'token'], 'holds a line break or another character that a header cannot carry');
+    }
+    if (signing_secret !== undefined && !succeeds(() => new Webhook(signing_secret))) {
+      refuse(['signing_secret'], 'must be base64, optionally after "whsec_"');
+    }
+    if (rate_limit !== undefined && Number.isNaN(intervalOf(rate_limit))) {
+      refuse(['rate_limit'], 'must be a number of requests a second, or such as "10/s" or "600/1m"');
+    }
+    return findings;
+  },
+
+  mask(document) {
+    const { headers, auth, signing_secret } = document;
+    const { masked: url, secrets } = maskUrl(document.url);
+    const masked: JsonObject = { url };
+    if (headers) masked.headers = Object.fromEntries(Object.keys(headers).map((name) => [name, MASK]));
+    if (auth) masked.auth = auth.type === 'bearer' ? { ...auth, token: MASK } : { ...auth, password: MASK };
+    if (signing_secret) masked.signing_secret = MASK;
+    const password = auth?.type === 'basic' ? auth.password : undefined;
+    const others = [password, authorizationOf(document), signing_secret, ...Object.values(headers ?? {})];
+    return { masked, secrets: [...secrets, ...others.filter((secret) => secret !== undefined)] };
+  },
+
+  open: (document, context) => new HttpClient(document, authorizationOf(document), context),
+};
+
+function authorizationOf({ auth, url }: HttpDocument): string | undefined {
+  if (auth?.type === 'bearer') return `Bearer ${auth.token}`;
+  const { username, password } = new URL(url);
+  const pair = auth ? `${auth.username}:${auth.password}` : username && unescape(`${username}:${password}`);
+  return pair ? `Basic ${Buffer.from(pair).toString('base64')}` : undefined;
+}
+
+/** The client sets these itself. `host` could also lead a request away from the connection's base. */
+const RESERVED_HEADERS = /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i;
+
+export function checkHeader(name: string, value = ''): Finding[] {
+  const refuse = (message: string) => [{ path: ['headers', name], code: 'invalid_value', message }];
+  if (!succeeds(() => validateHeaderName(name))) return refuse('is not a valid header name');
+  if (RESERVED_HEADERS.test(name)) return refuse('is a header that Pawl sets itself');
+  return isHeaderValue(value)
+    ? []
+    : refuse('holds a line break or another character that a header cannot carry');
+}
+
+export function isHeaderValue(value: string): boolean {
+  return succeeds(() => validateHeaderValue('header', value));
+}
+
+function succeeds(attempt: () => unknown): boolean {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}

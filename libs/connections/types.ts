@@ -1,0 +1,48 @@
+import type { StoredDocument } from '#client/answers';
+import type { Finding } from '#documents/domain/finding';
+import { checkSchema, documentSchema } from '#documents/domain/schema';
+import { quote, suggest } from '#documents/domain/wording';
+import { canonicalJson, type JsonObject } from '#expression/json';
+import type { ConnectionType } from './connection-type.js';
+import { httpConnection } from './http.js';
+import { postgresConnection } from './postgres.js';
+
+const TYPES = new Map(
+  ([postgresConnection, httpConnection] as ConnectionType<never>[]).map((type) => {
+    const properties = { type: { const: type.type }, ...type.properties };
+    const schema = documentSchema('connection', properties, ['type', ...type.required]);
+    return [type.type, { ...(type as ConnectionType), schema }];
+  }),
+);
+
+/** The type of a document that has passed `checkConnection`. */
+export function typeOf(document: StoredDocument): ConnectionType {
+  return TYPES.get(document.type as string)!;
+}
+
+export function checkConnection(document: JsonObject): Finding[] {
+  const names = [...TYPES.keys()];
+  if (typeof document.type !== 'string') {
+    return [{ path: [], code: 'missing_key', message: `"type" is required: ${names.join(', ')}` }];
+  }
+  const type = TYPES.get(document.type);
+  if (!type) {
+    const message = `unknown connection type ${quote(document.type)}; ${suggest(document.type, names)}`;
+    return [{ path: ['type'], code: 'invalid_value', message }];
+  }
+  const connection = document as StoredDocument;
+  const findings = checkSchema(type.schema, document);
+  if (findings.length === 0) findings.push(...type.validate(connection));
+  if (findings.length > 0) return findings;
+  // Applying what `get` printed would otherwise replace the secrets with their masks.
+  return Object.entries(type.mask(connection).masked)
+    .filter(
+      ([field, masked]) =>
+        canonicalJson(masked).includes('***') && canonicalJson(masked) === canonicalJson(document[field]),
+    )
+    .map(([field]) => ({
+      path: [field],
+      code: 'masked_secret',
+      message: 'holds the mask *** in place of its secret',
+    }));
+}

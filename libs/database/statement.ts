@@ -1,0 +1,41 @@
+/** A named statement. Postgres parses it once for each connection. */
+export interface Statement<Row = never> {
+  name?: string;
+  text: string;
+  /** Never set; it carries the type of the rows. */
+  row?: Row;
+}
+
+export function statement<Row = never>(name: string, text: string): Statement<Row> {
+  return { name, text };
+}
+
+/**
+ * A statement that is planned afresh each time. For joins with tables that go from empty to millions of
+ * rows, where a plan that was cached while the table was small would scan all of it.
+ */
+export function replanned<Row = never>(text: string): Statement<Row> {
+  return { text };
+}
+
+/** The pool, or one transaction. */
+export interface Queryable {
+  query<Row>(statement: Statement<Row>, values?: readonly unknown[]): Promise<Row[]>;
+}
+
+/** SQL for an instant as epoch milliseconds, and back. Pure code sees only the numbers. */
+export const toMs = (instant: string) => `floor(extract(epoch from ${instant}) * 1000)::float8`;
+export const fromMs = (ms: string) => `to_timestamp(${ms}::float8 / 1000)`;
+
+/** Joins a statement whose effect is only a hint, so that its commit does not wait for the disk. */
+export const UNSYNCED = `(select set_config('synchronous_commit', 'off', true)) unsynced`;
+
+/** Collects the values of a statement that is put together from parts. */
+export class Parameters {
+  readonly values: unknown[] = [];
+
+  /** The placeholder for a value. */
+  add(value: unknown, type: string): string {
+    return `$${this.values.push(value)}::${type}`;
+  }
+}

@@ -1,0 +1,38 @@
+import { JetStreamError } from '@nats-io/jetstream';
+import { errors } from '@nats-io/transport-node';
+import { Problem } from '#client/problem';
+import { describeBytes, LIMITS } from '#documents/domain/limits';
+import type { Logger } from './logger.js';
+
+const HTTP_CODES: Record<number, string> = {
+  400: 'invalid_request',
+  404: 'not_found',
+  413: 'body_too_large',
+};
+/** Socket errors, and the SQLSTATE classes of a lost connection, an overload, a shutdown or a lock time-out. */
+const DEPENDENCY_DOWN = /^(E[A-Z_]{4,}|08...|53...|57...|55P03)$/;
+
+/** Turns anything thrown into an answer. The details of an unexpected error go to the log alone. */
+export function asProblem(error: unknown, log: Logger): Problem {
+  if (error instanceof Problem) return error;
+  const { statusCode, status = statusCode, code, message } = error as Record<string, unknown>;
+  if (status === 413) {
+    const detail = `The request body is larger than the limit of ${describeBytes(LIMITS.requestBytes)}. Send it in parts.`;
+    return new Problem(413, 'body_too_large', detail);
+  }
+  if (typeof status === 'number' && status < 500 && !('apiError' in (error as object))) {
+    return new Problem(status, HTTP_CODES[status] ?? 'invalid_request', String(message));
+  }
+  const unavailable =
+    error instanceof errors.TimeoutError ||
+    error instanceof errors.RequestError ||
+    error instanceof JetStreamError ||
+    DEPENDENCY_DOWN.test(String(code)) ||
+    /^Connection terminated|timeout exceeded when trying to connect|jetstream is not enabled/.test(
+      String(message),
+    );
+  log.error({ err: error }, 'A request failed');
+  return unavailable
+    ? new Problem(503, 'unavailable', 'Pawl cannot reach its Postgres or NATS just now. Try again shortly.')
+    : new Problem(500, 'internal_error', 'The request failed unexpectedly. The service log has the cause.');
+}

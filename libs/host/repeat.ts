@@ -1,0 +1,38 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Logger } from './logger.js';
+
+/** Resolves after `ms`, or as soon as the signal aborts. */
+export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  await setTimeout(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Background jobs. A run never overlaps the job's previous one, and a failure is logged, not fatal. */
+export class Repeater {
+  readonly #stopping = new AbortController();
+  readonly #loops: Promise<void>[] = [];
+
+  constructor(private readonly log: Logger) {}
+
+  every(intervalMs: number, job: string, work: (signal: AbortSignal) => Promise<unknown>): void {
+    const { signal } = this.#stopping;
+    const loop = async () => {
+      let failing = false;
+      while (!signal.aborted) {
+        try {
+          await work(signal);
+          failing = false;
+        } catch (error) {
+          if (!failing) this.log.warn({ err: error, job }, 'A background job failed and will be tried again');
+          failing = true;
+        }
+        await pause(failing ? Math.max(intervalMs, 250) : intervalMs, signal);
+      }
+    };
+    this.#loops.push(loop());
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#loops);
+  }
+}

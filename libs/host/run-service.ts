@@ -1,0 +1,119 @@
+import 'reflect-metadata';
+import { Module, type ModuleMetadata } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { TerminusModule } from '@nestjs/terminus';
+import { accessEntities } from '#access/entities';
+import { Bus, UnsuitableServer } from '#bus/bus';
+import { Database } from '#database/database';
+import { SchemaTooNew } from '#database/migrate';
+import { LIMITS } from '#documents/domain/limits';
+import { messageOf } from '#documents/domain/wording';
+import { resourceEntity } from '#documents/store/resources';
+import { BusTransport } from './bus-transport.js';
+import { HealthController } from './health.controller.js';
+import { createLogger, type Logger } from './logger.js';
+import { ProblemFilter } from './problem.filter.js';
+import { pause } from './repeat.js';
+import type { Settings } from './settings.js';
+
+export interface Host {
+  database: Database;
+  bus: Bus;
+  log: Logger;
+}
+
+export interface Service extends Pick<ModuleMetadata, 'controllers'> {
+  /** Use cases, which controllers receive by their class. */
+  provides?: object[];
+  configure?(app: NestFastifyApplication): void;
+  /** Called once the service takes requests. */
+  start?(): void;
+  /** Called once it takes no more, while Postgres and NATS are still open. */
+  stop?(): Promise<void>;
+}
+
+const STOP_WITHIN_MS = 14_000;
+
+@Module({})
+class ServiceModule {}
+
+/** Runs one service until it is told to stop, then ends the process. */
+export async function runService(
+  name: string,
+  settings: Settings,
+  build: (host: Host) => Service | Promise<Service>,
+) {
+  const log = createLogger(name, settings.PAWL_LOG_LEVEL);
+  const [database, bus] = await Promise.all([
+    whenReachable('PAWL_DATABASE_URL', log, () =>
+      Database.open(settings.PAWL_DATABASE_URL, name, [...accessEntities, resourceEntity]),
+    ),
+    whenReachable('PAWL_NATS_URL', log, () =>
+      Bus.open(settings.PAWL_NATS_URL, name, settings.PAWL_STREAM_REPLICAS),
+    ),
+  ]);
+  const service = await build({ database, bus, log });
+  const app = await NestFactory.create<NestFastifyApplication>(
+    {
+      module: ServiceModule,
+      imports: [TerminusModule.forRoot({ logger: false })],
+      controllers: [HealthController, ...(service.controllers ?? [])],
+      providers: [database, bus, ...(service.provides ?? [])].map((useValue) => ({
+        provide: useValue.constructor,
+        useValue,
+      })),
+    },
+    new FastifyAdapter({ bodyLimit: LIMITS.requestBytes, routerOptions: { maxParamLength: 1000 } }),
+    { logger: false, bodyParser: false, abortOnError: false },
+  );
+  app.useGlobalFilters(new ProblemFilter(log));
+  const transport = new BusTransport(bus, name, log);
+  app.connectMicroservice({ strategy: transport }, { inheritAppConfig: true });
+  service.configure?.(app);
+  await app.startAllMicroservices();
+  await app.listen(settings.PAWL_PORT, settings.PAWL_HOST);
+  service.start?.();
+  log.info({ url: await app.getUrl() }, 'Ready');
+
+  log.info({ cause: await stopRequested() }, 'Stopping');
+  setTimeout(() => {
+    log.error('Could not stop in time');
+    process.exit(1);
+  }, STOP_WITHIN_MS);
+  await Promise.all([transport.close(), app.close()]);
+  await service.stop?.();
+  await Promise.allSettled([bus.close(), database.close()]);
+  log.info('Stopped');
+  process.exit(0);
+}
+
+/** A signal, or the end of the supervisor that spawned this process with an IPC channel. */
+function stopRequested(): Promise<string> {
+  return new Promise((resolve) => {
+    for (const cause of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(cause, () => resolve(cause));
+    if (process.connected === false) resolve('disconnect');
+  });
+}
+
+/** Waits for a server that is still starting, but not for one that waiting cannot mend. */
+async function whenReachable<T>(setting: string, log: Logger, open: () => Promise<T>): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await open();
+    } catch (error) {
+      const { name, code } = error as Error & { code?: string };
+      const isRefusal = name === 'AuthorizationError' || /^(28|3D|42)/.test(code ?? '');
+      if (
+        isRefusal ||
+        error instanceof SchemaTooNew ||
+        error instanceof UnsuitableServer ||
+        process.connected === false
+      ) {
+        throw new Error(`${setting}: ${messageOf(error)}`, { cause: error });
+      }
+      if (attempt % 40 === 4) log.warn({ setting, cause: messageOf(error) }, 'Waiting for a server');
+      await pause(250);
+    }
+  }
+}

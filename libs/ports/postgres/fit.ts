@@ -1,0 +1,58 @@
+import pg from 'pg';
+import { quote, suggest } from '#documents/domain/wording';
+import type { SinkFinding } from '#plugin/sink';
+import type { Table } from './table.js';
+
+/** Why a record's field cannot be written to the table, if it cannot. */
+export function fieldFault(table: Table, field: string): { code: string; message: string } | undefined {
+  const column = table.columns.get(field);
+  if (column?.isGenerated) {
+    return {
+      code: 'column_generated',
+      message: `Column ${quote(field)} of ${table.sql} is generated, and cannot be written`,
+    };
+  }
+  if (column) return undefined;
+  const other = suggest(field, [...table.columns.keys()]);
+  return {
+    code: 'column_missing',
+    message: `Table ${table.sql} has no column ${quote(field)}. Add it, or map to another: ${other}`,
+  };
+}
+
+/** Everything that keeps records with these fields and this key from being upserted into the table. */
+export function checkFit(
+  table: Table,
+  key: readonly string[],
+  fields: readonly string[] | null,
+): SinkFinding[] {
+  const findings: SinkFinding[] = key.flatMap((column, index) => {
+    const fault = fieldFault(table, column);
+    return fault ? [{ path: ['key', index], ...fault }] : [];
+  });
+  const isKey = (columns: string[]) =>
+    columns.length === key.length && key.every((each) => columns.includes(each));
+  if (findings.length === 0 && !table.uniqueKeys.some(isKey)) {
+    const statement = `CREATE UNIQUE INDEX ON ${table.sql} (${key.map(pg.escapeIdentifier).join(', ')})`;
+    const message = `Table ${table.sql} has no unique index on exactly these columns. Run: ${statement};`;
+    findings.push({ path: ['key'], code: 'unique_index_missing', message });
+  }
+  if (table.missingPrivileges.length > 0) {
+    const grant = `GRANT SELECT, INSERT, UPDATE, DELETE ON ${table.sql} TO <user>`;
+    const message = `The connection's user may not ${table.missingPrivileges.join(' or ')} in ${table.sql}. Run: ${grant};`;
+    findings.push({ path: ['table'], code: 'permission_denied', message });
+  }
+  for (const field of fields ?? []) {
+    const fault = key.includes(field) ? undefined : fieldFault(table, field);
+    if (fault) findings.push({ path: [], field, ...fault });
+  }
+  const unmapped = [...table.columns.values()].filter(
+    ({ name, isRequired }) => isRequired && fields?.includes(name) === false,
+  );
+  if (findings.length === 0 && unmapped.length > 0) {
+    const names = unmapped.map(({ name }) => name).join(', ');
+    const message = `The map leaves out ${names}, which ${table.sql} requires: existing rows can be updated, but new ones will be refused`;
+    findings.push({ path: ['table'], code: 'column_unmapped', message, warning: true });
+  }
+  return findings;
+}

@@ -1,0 +1,115 @@
+import { hash } from 'node:crypto';
+import pg from 'pg';
+import type { PostgresClient } from '#connections/postgres';
+import { DELIVERED, DriveFault, type Outcome } from '#plugin/outcome';
+import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
+import { applyInOrder } from './apply-in-order.js';
+import { type Change, ChangeMaker, collapse } from './changes.js';
+import { checkFit } from './fit.js';
+import { isRowFault } from './row-fault.js';
+import { describeTable, signatureSql, tableSql } from './table.js';
+
+/** How long a page waits for a locked row before the rows are tried apart. */
+const ROW_LOCK_WAIT = '250ms';
+const TABLE_LOCK_WAIT = '5s';
+
+/** Writes each page to one table, in one transaction. */
+export class TableWriter implements Writable {
+  #maker: ChangeMaker | undefined;
+  /** Bad rows come in runs of pages, and then a set-based attempt would only be wasted. */
+  #expectsBadRows = false;
+
+  constructor(
+    private readonly client: PostgresClient,
+    private readonly table: string,
+    private readonly key: readonly string[],
+    private readonly fields: readonly string[] | null,
+  ) {}
+
+  write(items: readonly WriteItem[], call: WriteCall): Promise<Outcome[]> {
+    return this.client.session(call.timeLeftMs(), async (session) => {
+      try {
+        const maker = await this.#begin(session, call);
+        const outcomes = await this.#apply(session, maker, items);
+        await session.query('commit');
+        return outcomes;
+      } catch (error) {
+        // The table may have changed in a way that its signature does not show, such as a dropped index.
+        this.#maker = undefined;
+        throw error;
+      }
+    });
+  }
+
+  /**
+   * The fence. A transaction holds its drive's advisory lock and only then checks that its round is current.
+   * So a stale round either commits before the newer one begins, or finds itself overtaken and writes nothing.
+   * Unlike a table of epochs, this needs no object and no privilege in the destination.
+   */
+  async #begin(session: pg.ClientBase, call: WriteCall): Promise<ChangeMaker> {
+    const digest = hash('sha1', call.lane, 'buffer');
+    const [high, low] = [digest.readUInt32BE(0) >>> 1, digest.readUInt32BE(4) >>> 1];
+    const relation = `to_regclass(${pg.escapeLiteral(tableSql(this.table))})`;
+    const results = await session.query(`
+      begin isolation level read committed;
+      set local timezone = 'UTC0';
+      set local statement_timeout = ${Math.max(1, Math.ceil(call.timeLeftMs()))};
+      set local idle_in_transaction_session_timeout = '10s';
+      set local lock_timeout = '${TABLE_LOCK_WAIT}';
+      set constraints all immediate;
+      select pg_try_advisory_xact_lock(${high}, ${low}) as locked, ${signatureSql(relation)} as signature`);
+    const { locked, signature } = (
+      results as unknown as pg.QueryResult<{ locked: boolean; signature: string | null }>[]
+    ).at(-1)!.rows[0]!;
+    await call.fence();
+    if (!locked) {
+      // This round is current, so the holder is stale, and may be frozen with rows locked.
+      await session.query(`
+        select pg_terminate_backend(pid) from pg_locks
+        where locktype = 'advisory' and granted and (classid, objid, objsubid) = (${high}, ${low}, 2);
+        select pg_advisory_xact_lock(${high}, ${low})`);
+      await call.fence();
+    }
+    if (this.#maker?.table.signature === signature) return this.#maker;
+    const table = await describeTable(session, this.table, this.client.name);
+    const misfit = checkFit(table, this.key, this.fields).find(({ warning }) => !warning);
+    if (misfit) throw new DriveFault('degraded', misfit.code, misfit.message);
+    return (this.#maker = new ChangeMaker(table, this.key));
+  }
+
+  async #apply(session: pg.ClientBase, maker: ChangeMaker, items: readonly WriteItem[]): Promise<Outcome[]> {
+    // With the table's lock taken first, a later lock time-out is a row's and not the table's.
+    const ready = session.query(`
+      lock table ${maker.table.sql} in row exclusive mode;
+      set local lock_timeout = '${ROW_LOCK_WAIT}';
+      savepoint page`);
+    ready.catch(() => {});
+    const changes: Change[] = [];
+    const outcomes = items.map((item, index) => {
+      const change = maker.toChange(item, index);
+      if ('status' in change) return change;
+      changes.push(change);
+      return DELIVERED;
+    });
+    await ready;
+    if (changes.length === 0) return outcomes;
+    if (!this.#expectsBadRows && (await this.#applyAsSets(session, maker, changes))) return outcomes;
+    const failures = await applyInOrder(session, changes);
+    this.#expectsBadRows = failures.size > 0;
+    for (const [{ index }, outcome] of failures) outcomes[index] = outcome;
+    return outcomes;
+  }
+
+  /** False, with nothing applied, if any row was refused. */
+  async #applyAsSets(session: pg.ClientBase, maker: ChangeMaker, changes: Change[]): Promise<boolean> {
+    try {
+      for (const [shape, rows] of collapse(changes, maker))
+        await session.query(shape.sql('$1'), [`[${rows.join()}]`]);
+      return true;
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError) || !isRowFault(error.code ?? '', error.message)) throw error;
+      await session.query('rollback to page');
+      return false;
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import pg from 'pg';
+import { quote, suggest } from '#documents/domain/wording';
+import { DriveFault } from '#plugin/outcome';
+
+export interface Column {
+  name: string;
+  /** As SQL, with its modifiers. */
+  type: string;
+  isInteger: boolean;
+  /** NOT NULL without a default: no row can be inserted without it. */
+  isRequired: boolean;
+  isGenerated: boolean;
+}
+
+export interface Table {
+  /** As SQL, with its schema. */
+  sql: string;
+  /** Changes whenever the table or a column does. */
+  signature: string;
+  columns: Map<string, Column>;
+  /** The columns of each index that ON CONFLICT can use. */
+  uniqueKeys: string[][];
+  missingPrivileges: string[];
+}
+
+/** `name` or `schema.name`, each part as it is spelt in the catalog, or in double quotes if it holds a dot. */
+export function tableSql(table: string): string {
+  const parts = table.match(/"(?:[^"]|"")+"|[^.]+/g) ?? [];
+  return parts.map((part) => (/^"(?:[^"]|"")+"$/.test(part) ? part : pg.escapeIdentifier(part))).join('.');
+}
+
+export function signatureSql(relation: string): string {
+  return `(select string_agg(concat_ws(' ', attrelid, attname, atttypid, atttypmod, attnotnull, atthasdef), ',' order by attnum)
+           from pg_attribute where attrelid = ${relation} and attnum > 0 and not attisdropped)`;
+}
+
+const DESCRIBE = `
+  select format('%I.%I', n.nspname, c.relname) as sql, ${signatureSql('c.oid')} as signature,
+    (select coalesce(json_agg(json_build_object(
+        'name', attname, 'type', format_type(atttypid, atttypmod),
+        'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
+        'isRequired', attnotnull and not atthasdef and attidentity = '',
+        'isGenerated', attgenerated <> '') order by attnum), '[]')
+      from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped) as columns,
+    (select coalesce(json_agg(array(
+        select attname from pg_attribute where attrelid = c.oid and attnum = any((indkey::int2[])[0:indnkeyatts - 1]))), '[]')
+      from pg_index where indrelid = c.oid
+        and indisunique and indisvalid and indimmediate and indpred is null and indexprs is null) as "uniqueKeys",
+    array(select p from unnest('{SELECT,INSERT,UPDATE}'::text[]) p where not has_table_privilege(c.oid, p)) as "missingPrivileges"
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+  where c.oid = to_regclass($1) and c.relkind in ('r', 'p')`;
+
+const TABLE_NAMES = `
+  select case when pg_table_is_visible(c.oid) then relname::text else nspname || '.' || relname end as name
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+  where relkind in ('r', 'p') and nspname !~ '^(pg_|information_schema$)' order by 1 limit 5000`;
+
+export async function describeTable(
+  session: pg.ClientBase,
+  table: string,
+  connection: string,
+): Promise<Table> {
+  const [found] = (
+    await session.query<Omit<Table, 'columns'> & { columns: Column[] }>(DESCRIBE, [tableSql(table)])
+  ).rows;
+  if (found) return { ...found, columns: new Map(found.columns.map((column) => [column.name, column])) };
+  const names = (await session.query<{ name: string }>(TABLE_NAMES)).rows.map(({ name }) => name);
+  const other = names.length > 0 ? `, or name another: ${suggest(table, names)}` : '.';
+  throw new DriveFault(
+    'degraded',
+    'table_missing',
+    `Table ${quote(table)} does not exist in connection "${connection}". Create it${other}`,
+  );
+}

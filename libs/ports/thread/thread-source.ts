@@ -1,0 +1,50 @@
+import { checkExpression } from '#documents/domain/check-expression';
+import { closedObject, nameSchema } from '#documents/domain/schema';
+import { compileExpression } from '#expression/compile';
+import { TRANSFORM_VARIABLES } from '#plugin/kind';
+import type { SourcePort } from '#plugin/source';
+import { asThreadCursor, cursorAfter } from '#threads/domain/cursor';
+import { countEvents } from '#threads/store/batches';
+import { tailOf, threadState } from '#threads/store/streams';
+import type { Threads } from '#threads/threads';
+import { ThreadReader } from './thread-reader.js';
+
+export type ThreadSourceConfig = { thread: string; type?: string; key?: string; from?: 'start' | 'now' };
+
+export const threadSource: SourcePort<ThreadSourceConfig, { threads: Threads }> = {
+  name: 'thread',
+  description: 'The events of a thread, in the order in which they were appended.',
+  configSchema: closedObject(
+    {
+      thread: nameSchema,
+      type: { type: 'string', description: 'Reads only events of this type, and deletes that have none.' },
+      key: { type: 'string', description: 'An expression for the key of events that bring none.' },
+      from: { enum: ['start', 'now'], description: 'Where a newly installed sync starts.' },
+    },
+    ['thread'],
+  ),
+
+  validate: ({ key }) =>
+    key === undefined ? [] : checkExpression(['key'], () => compileExpression(key, TRANSFORM_VARIABLES)),
+
+  describe: ({ thread, type, key }) => ({
+    references: [{ collection: 'threads', name: thread, path: ['thread'] }],
+    identity: JSON.stringify([thread, type]),
+    keyExpression: key,
+    thread,
+  }),
+
+  open: (config, { threads }) => new ThreadReader(threads, config.thread, config.type),
+
+  async start({ thread, from }, { threads }) {
+    const state = await threadState(threads.bus, thread);
+    if (!state) return null;
+    return from === 'now' ? tailOf(state) : cursorAfter(Math.max(0, state.first_seq - 1), null);
+  },
+
+  async lag({ thread }, cursor, { threads }) {
+    const { seq, left } = asThreadCursor(cursor);
+    const state = await threadState(threads.bus, thread);
+    return left + (await countEvents(threads.database, thread, seq, state?.last_seq ?? 0));
+  },
+};

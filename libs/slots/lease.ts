@@ -1,0 +1,58 @@
+import type { Claim } from './store.js';
+
+/** With a renewal every second, a dead worker's slots are claimable after five to six seconds. */
+export const LEASE_MS = 6000;
+
+export class Fenced extends Error {
+  constructor() {
+    super('A command or another worker has overtaken this round.');
+  }
+}
+
+/** A worker's hold on one slot. Its clock is the database's, so a worker's own may be wrong. */
+export class Lease {
+  readonly #lost = new AbortController();
+  readonly #yielding = new AbortController();
+  readonly #claimedAt = performance.now();
+  #heldUntil: number;
+
+  /** `askedAt` is when the claim was sent, so the lease runs out here before it does in the database. */
+  constructor(
+    readonly claim: Claim,
+    askedAt: number,
+  ) {
+    this.#heldUntil = askedAt + LEASE_MS;
+  }
+
+  /** Aborts when the holder should finish what it has started, and let go. */
+  get yielding(): AbortSignal {
+    return this.#yielding.signal;
+  }
+
+  get heldForMs(): number {
+    return performance.now() - this.#claimedAt;
+  }
+
+  now(): number {
+    return Math.floor(this.claim.now + this.heldForMs);
+  }
+
+  /** Reads the clock rather than trusting timers, which have not yet fired in a process that just thawed. */
+  assertHeld(): void {
+    if (performance.now() >= this.#heldUntil) this.lose();
+    this.#lost.signal.throwIfAborted();
+  }
+
+  renewed(askedAt: number): void {
+    this.#heldUntil = askedAt + LEASE_MS;
+  }
+
+  askToYield(): void {
+    this.#yielding.abort();
+  }
+
+  lose(): void {
+    this.#lost.abort(new Fenced());
+    this.askToYield();
+  }
+}

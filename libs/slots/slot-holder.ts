@@ -1,0 +1,128 @@
+import type { Bus } from '#bus/bus';
+import { subjects } from '#bus/subjects';
+import type { Database } from '#database/database';
+import type { Logger } from '#host/logger';
+import { Repeater } from '#host/repeat';
+import { Lease, LEASE_MS } from './lease.js';
+import { claimSlots, nextReady, releaseSlot, renewSlots } from './store.js';
+
+/** Does a slot's work until it is done or asked to yield. Answers with when it is next due, if at all. */
+export type SlotWork = (lease: Lease) => Promise<number | null>;
+
+export interface SlotHolderOptions {
+  database: Database;
+  bus: Bus;
+  log: Logger;
+  role: string;
+  capacity: number;
+  work: SlotWork;
+}
+
+const TICK_MS = 1000;
+/** Few at a time, with the rest passed on, so that due slots spread over the workers. */
+const CLAIM_BATCH = 4;
+/** Even an uncontested slot is offered again after this long, so that a new worker gets its share. */
+const LONGEST_TURN_MS = 10_000;
+const RETRY_AFTER_FAILURE_MS = 1000;
+
+/** Claims due slots of one role, keeps their leases alive while their work runs, and makes them take turns. */
+export class SlotHolder {
+  readonly #held = new Map<Lease, Promise<void>>();
+  readonly #repeater: Repeater;
+  #claiming: Promise<void> | undefined;
+  #wanted = false;
+  #contested = false;
+  #stopping = false;
+
+  constructor(private readonly options: SlotHolderOptions) {
+    this.#repeater = new Repeater(options.log);
+  }
+
+  start(): void {
+    this.#repeater.every(TICK_MS, 'renew slots', () => this.#renew());
+    this.#repeater.every(TICK_MS, 'claim slots', () => this.wake());
+    this.#repeater.every(2 * TICK_MS, 'end stale sessions', () => this.options.database.endStaleHolders());
+  }
+
+  /** Looks for due slots. Calls that overlap share one more look. */
+  wake(): Promise<void> {
+    this.#wanted = true;
+    return (this.#claiming ??= this.#claimWhileWanted());
+  }
+
+  /** A command has overtaken these slots, so their work can stop before its commit would fail. */
+  fenced(ids: readonly string[]): void {
+    for (const lease of this.#held.keys()) if (ids.includes(lease.claim.id)) lease.askToYield();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await this.#claiming?.catch(() => {});
+    for (const lease of this.#held.keys()) lease.askToYield();
+    await Promise.all(this.#held.values());
+    await this.#repeater.stop();
+  }
+
+  async #claimWhileWanted(): Promise<void> {
+    try {
+      do {
+        this.#wanted = false;
+        await this.#claim();
+      } while (this.#wanted);
+    } finally {
+      this.#claiming = undefined;
+    }
+  }
+
+  async #claim(): Promise<void> {
+    const { database, bus, role, capacity } = this.options;
+    if (this.#stopping) return;
+    const count = Math.min(CLAIM_BATCH, capacity - this.#held.size);
+    if (count === 0) return this.#makeRoom();
+    const askedAt = performance.now();
+    const claims = await claimSlots(database, role, count, LEASE_MS);
+    for (const claim of claims) {
+      const lease = new Lease(claim, askedAt);
+      this.#held.set(lease, this.#hold(lease));
+    }
+    this.#contested = claims.length === count;
+    if (this.#contested) bus.hint(subjects.slotsDue(role));
+  }
+
+  /** While others wait, the slots that have been held longest finish their round and queue up again. */
+  async #makeRoom(): Promise<void> {
+    const [next] = await nextReady(this.options.database, [this.options.role]);
+    this.#contested = next !== undefined && next.inMs <= 0;
+    if (!this.#contested) return;
+    for (const lease of [...this.#held.keys()].slice(0, CLAIM_BATCH)) lease.askToYield();
+  }
+
+  async #hold(lease: Lease): Promise<void> {
+    const { database, bus, log, role, work } = this.options;
+    const dueAt = await work(lease).catch((error: unknown) => {
+      log.warn({ err: error, slot: lease.claim.id }, 'Work on a slot failed and will be tried again');
+      return lease.now() + RETRY_AFTER_FAILURE_MS;
+    });
+    // If the release fails, the lease runs out and frees the slot.
+    const dueInMs = await releaseSlot(database, lease.claim, dueAt).catch(() => null);
+    this.#held.delete(lease);
+    if (dueInMs !== null) bus.hint(dueInMs > 0 ? subjects.slotsScheduled : subjects.slotsDue(role));
+    if (this.#contested) this.wake().catch(() => {});
+  }
+
+  async #renew(): Promise<void> {
+    const leases = [...this.#held.keys()];
+    if (leases.length === 0) return;
+    const askedAt = performance.now();
+    const kept = await renewSlots(
+      this.options.database,
+      leases.map(({ claim }) => claim),
+      LEASE_MS,
+    );
+    for (const lease of leases) {
+      if (kept.has(lease.claim.id)) lease.renewed(askedAt);
+      else lease.lose();
+      if (lease.heldForMs > LONGEST_TURN_MS) lease.askToYield();
+    }
+  }
+}

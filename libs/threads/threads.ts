@@ -1,0 +1,37 @@
+import { LRUCache } from 'lru-cache';
+import type { Bus } from '#bus/bus';
+import type { Database } from '#database/database';
+import { documentOf, findResource } from '#documents/store/resources';
+import { type CheckedEvent, eventChecker } from './domain/event.js';
+import type { RawValue } from './domain/split-values.js';
+import { dedupeWindowMs, type ThreadDocument } from './domain/thread.js';
+import type { IdScope } from './store/ids.js';
+
+export interface Thread {
+  name: string;
+  ids: IdScope;
+  check: (raw: RawValue) => CheckedEvent;
+}
+
+/** Finds threads as they are now, and compiles the schemas of each revision once. */
+export class Threads {
+  readonly #compiled = new LRUCache<string, Thread>({ max: 2000 });
+
+  constructor(
+    readonly database: Database,
+    readonly bus: Bus,
+  ) {}
+
+  async find(name: string): Promise<Thread | undefined> {
+    const resource = await findResource(this.database, 'threads', name);
+    if (!resource) return undefined;
+    const version = `${resource.id}@${resource.revision}`;
+    let thread = this.#compiled.get(version);
+    if (!thread) {
+      const document = documentOf<ThreadDocument>(resource);
+      const ids = { threadId: resource.id, windowMs: dedupeWindowMs(document) };
+      this.#compiled.set(version, (thread = { name, ids, check: eventChecker(document) }));
+    }
+    return thread;
+  }
+}

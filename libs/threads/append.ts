@@ -86,7 +86,7 @@ async function checkAndPack(thread: Thread, body: Uint8Array): Promise<{ packs: 
     const index = isSplitting ? undefined : count;
     const place = index === undefined ? `Line ${line}` : `Event ${index + 1} (line ${line})`;
     const status = code === 'row_too_large' ? 413 : 422;
-    throw new Problem(status, code, `${place}: ${message}. Nothing was appended.`, { line, index });
+    throw new Problem(status, code, `Nothing was appended. ${place}: ${message}`, { line, index });
   }
   return { packs, count };
 }

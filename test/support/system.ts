@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { Bus } from '#bus/bus';
 import { Client } from '#client/client';
 import { ensurePrograms } from '#local/programs';
 import { startServers } from '#local/servers';
@@ -16,6 +17,8 @@ export class System {
   token = `token-${randomUUID()}`;
   dir;
   servers;
+  /** A connection in the services' own NATS account. */
+  bus;
   intake;
   dispatcher;
   sink;
@@ -28,6 +31,7 @@ export class System {
   async start(workers = 1) {
     this.dir = await mkdtemp(join(tmpdir(), 'pawl-test-'));
     this.servers = await startServers({ dir: this.dir, programs: await ensurePrograms(() => {}) });
+    this.bus = await Bus.open(this.servers.serviceNatsUrl, 'test');
     this.#scratch = new pg.Pool({ connectionString: this.servers.scratchDatabaseUrl }).on('error', () => {});
     this.#own = new pg.Pool({ connectionString: this.servers.databaseUrl }).on('error', () => {});
     [this.intake, this.dispatcher, this.sink] = ['intake', 'dispatcher', 'sink'].map((name) =>
@@ -61,7 +65,7 @@ export class System {
 
   async stop() {
     await Promise.all(this.#services.map((service) => service.kill()));
-    await Promise.all([this.#scratch?.end(), this.#own?.end()]);
+    await Promise.all([this.#scratch?.end(), this.#own?.end(), this.bus?.close()]);
     await this.servers?.stop();
     await rm(this.dir, { recursive: true, force: true });
   }
@@ -109,6 +113,17 @@ export class System {
   /** A query in Pawl's own database. */
   async ownSql(text, values?) {
     return (await this.#own.query(text, values)).rows;
+  }
+
+  /** The bodies of a stream's messages on a subject, as text. */
+  async streamMessages(stream, subject = '>') {
+    const bodies = [];
+    for (let seq = 1; ; seq++) {
+      const message = await this.bus.manager.streams.getMessage(stream, { seq, next_by_subj: subject });
+      if (!message) return bodies;
+      bodies.push(message.string());
+      seq = message.seq;
+    }
   }
 
   command(automation, command, input = {}, request_id = randomUUID()) {

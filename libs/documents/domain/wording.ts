@@ -13,7 +13,9 @@ export function quote(text: string): string {
 export function suggest(name: string, known: readonly string[]): string {
   if (known.length === 0) return 'there are none';
   const typed = name.slice(0, 80).toLowerCase();
-  const nearest = closest(typed, known);
+  // Edit distance counts two swapped letters as two mistakes, which in a short word is as far as any other.
+  const letters = (word: string) => word.toLowerCase().split('').sort().join('');
+  const nearest = known.find((word) => letters(word) === letters(typed)) ?? closest(typed, known);
   if (distance(typed, nearest.toLowerCase()) <= Math.max(2, typed.length / 3)) {
     return `did you mean "${nearest}"?`;
   }

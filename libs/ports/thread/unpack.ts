@@ -41,16 +41,15 @@ export function unpackPublished(message: StreamMessage, thread: Thread): Unpacke
     if (!(error instanceof MalformedInput)) throw error;
     const code = error.code === 'invalid_event' ? 'malformed_event' : error.code;
     const place = `thread "${thread.name}", message ${seq}, event ${offset + 1}`;
-    const fault = {
-      code,
-      message: `${error.message} (${place}). Publish it again corrected, and discard this one.`,
-    };
+    const fault = { code, message: `In ${place}: ${error.message}` };
     return { ...toItem({ id: null, key: null, op: 'upsert', type: null, data: payload }, offset), fault };
   };
   try {
     const values = splitValues(message.data);
-    if (values.length === 0 && !message.data.includes('['))
-      throw new MalformedInput(1, 'the message is empty');
+    const isArray = message.data.toString('utf8', 0, 1024).trimStart().startsWith('[');
+    if (!isArray && (values.length === 0 || values.some(({ text }) => !text.startsWith('{')))) {
+      throw new MalformedInput(1, 'the message is not JSON for an event or an array of events');
+    }
     const itemAt = (offset: number) => {
       const raw = values[offset]!;
       try {

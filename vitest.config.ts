@@ -11,7 +11,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
-          include: ['{apps,libs}/**/*.test.ts'],
+          include: ['{apps,libs,scripts}/**/*.test.ts'],
           setupFiles: ['test/support/seed.ts'],
           testTimeout: 30_000,
         },

@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
+import { Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Principal } from '#access/entities';
 import { AutomationDocuments } from '#automation/commands/automation-documents';
@@ -7,11 +7,11 @@ import { type Instruction, readInstruction } from '#automation/commands/domain/c
 import { statusOf } from '#automation/drives/status';
 import { readStates } from '#automation/ledger/domain/states';
 import { listEntries } from '#automation/ledger/store/list-entries';
-import { Catalog } from '#catalog/catalog';
+import { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
 import { Documents } from '#documents/documents';
 import { Threads } from '#threads/threads';
-import { API, Caller } from './http.js';
+import { API, BodyBytes, type Bytes, Caller } from './http.js';
 import { CommandRequest, LedgerQuery, readJsonBody, readRequest } from './requests.js';
 
 @Controller(`${API}/automations/:name`)
@@ -29,9 +29,9 @@ export class AutomationsController {
     @Caller() principal: Principal,
     @Param('name') automation: string,
     @Res({ passthrough: true }) reply: FastifyReply,
-    @Body() body?: Buffer,
+    @BodyBytes() body: Bytes,
   ) {
-    const { command, input, request_id: requestId } = readJsonBody(CommandRequest, body);
+    const { command, input, request_id: requestId } = await readJsonBody(CommandRequest, body);
     const instruction = readInstruction(command, input, requestId);
     const vet = () => this.#vet(automation, instruction);
     const answer = await this.commands.send({ automation, instruction, principal, requestId, vet });

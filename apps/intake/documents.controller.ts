@@ -1,10 +1,10 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
+import { Controller, Delete, Get, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Principal } from '#access/entities';
 import type { List, StoredDocument } from '#client/answers';
 import { Documents } from '#documents/documents';
 import { notFound } from '#documents/store/resources';
-import { API, Caller } from './http.js';
+import { API, BodyBytes, type Bytes, Caller } from './http.js';
 import { ApplyRequest, DeleteQuery, ListQuery, readJsonBody, readRequest } from './requests.js';
 
 @Controller(API)
@@ -13,8 +13,8 @@ export class DocumentsController {
 
   @Post('apply')
   @HttpCode(200)
-  apply(@Caller() caller: Principal, @Body() body?: Buffer) {
-    const { documents, dry_run } = readJsonBody(ApplyRequest, body);
+  async apply(@Caller() caller: Principal, @BodyBytes() body: Bytes) {
+    const { documents, dry_run } = await readJsonBody(ApplyRequest, body);
     return this.documents.apply(documents, caller, dry_run);
   }
 

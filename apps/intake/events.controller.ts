@@ -1,7 +1,7 @@
-import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
+import { Controller, HttpCode, Param, Post } from '@nestjs/common';
 import { appendEvents } from '#threads/append';
 import { Threads } from '#threads/threads';
-import { API } from './http.js';
+import { API, BodyBytes, type Bytes } from './http.js';
 
 @Controller(API)
 export class EventsController {
@@ -9,7 +9,7 @@ export class EventsController {
 
   @Post('threads/:name/events')
   @HttpCode(200)
-  append(@Param('name') name: string, @Body() body?: Buffer) {
-    return appendEvents(this.threads, name, body ?? new Uint8Array());
+  append(@Param('name') name: string, @BodyBytes() body: Bytes) {
+    return appendEvents(this.threads, name, body);
   }
 }

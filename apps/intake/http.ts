@@ -1,7 +1,10 @@
+import type { IncomingMessage } from 'node:http';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Principal } from '#access/entities';
 import { authenticate } from '#access/tokens';
+import { Problem } from '#client/problem';
+import { describeBytes, LIMITS } from '#documents/domain/limits';
 import type { Database } from '#database/database';
 import { stringifyJson } from '#expression/json';
 import { asProblem } from '#host/as-problem';
@@ -16,6 +19,38 @@ const callers = new WeakMap<FastifyRequest, Principal>();
 /** The principal whose token came with the request. */
 export const Caller = createParamDecorator((_, context) => callers.get(context.switchToHttp().getRequest()));
 
+export type Bytes = AsyncIterable<Uint8Array>;
+
+/** The request's body, chunk by chunk, up to the size limit. */
+export const BodyBytes = createParamDecorator((_, context) =>
+  readBytes(context.switchToHttp().getRequest<FastifyRequest>().raw),
+);
+
+async function* readBytes(request: IncomingMessage): Bytes {
+  const limit = describeBytes(LIMITS.requestBytes);
+  const tooLarge = () =>
+    new Problem(
+      413,
+      'body_too_large',
+      `The request body is larger than the limit of ${limit}. Send it in parts.`,
+    );
+  let bytes = 0;
+  try {
+    if (Number(request.headers['content-length']) > LIMITS.requestBytes) throw tooLarge();
+    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      if ((bytes += chunk.length) > LIMITS.requestBytes) throw tooLarge();
+      yield chunk;
+    }
+  } catch (error) {
+    throw error instanceof Problem
+      ? error
+      : new Problem(400, 'invalid_request', 'The request ended before its body did.');
+  } finally {
+    // What is left of a refused body is dropped as it arrives, so that its sender can still read the answer.
+    request.resume();
+  }
+}
+
 export function configureHttp(server: FastifyInstance, database: Database, log: Logger): void {
   // A hook rather than a guard: it covers every route by default, and runs before a body is read.
   server.addHook('onRequest', async (request, reply) => {
@@ -27,8 +62,8 @@ export function configureHttp(server: FastifyInstance, database: Database, log: 
       return sendProblem(reply, asProblem(error, log));
     }
   });
-  // Bodies stay bytes whatever their content type says, and answers keep their numbers exact.
+  // Bodies stay streams whatever their content type says, and answers keep their numbers exact.
   server.removeAllContentTypeParsers();
-  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+  server.addContentTypeParser('*', (_request, _stream, done) => done(null));
   server.setReplySerializer(stringifyJson);
 }

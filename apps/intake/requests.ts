@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers';
 import { IsArray, IsBoolean, IsObject, IsOptional, IsString, Matches, validateSync } from 'class-validator';
 import { REQUEST_ID } from '#automation/commands/command-sender';
 import { LEDGER_CURSOR } from '#automation/ledger/store/list-entries';
@@ -6,6 +7,7 @@ import { excerpt, messageOf, quote, suggest } from '#documents/domain/wording';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#expression/json';
 import { IsWholeNumber } from '#host/settings';
 import { MalformedInput, splitValues, ValueSplitter } from '#threads/domain/split-values';
+import type { Bytes } from './http.js';
 
 const IsRequestId = () =>
   Matches(REQUEST_ID, { message: '$property must be 1 to 200 printable ASCII characters' });
@@ -77,10 +79,13 @@ export function readRequest<T extends object>(Type: new () => T, given: object):
   return request;
 }
 
-export function readJsonBody<T extends object>(Type: new () => T, body: Uint8Array = new Uint8Array()): T {
+export async function readJsonBody<T extends object>(Type: new () => T, body: Bytes): Promise<T> {
+  const bytes = await buffer(body);
   let values: Json[];
   try {
-    values = splitValues(body, new ValueSplitter({ opensArrays: false })).map(({ text }) => parseJson(text));
+    values = splitValues(bytes, new ValueSplitter({ opensArrays: false }))
+      .slice(0, 2)
+      .map(({ text }) => parseJson(text));
   } catch (error) {
     const place = error instanceof MalformedInput ? ` (line ${error.line})` : '';
     const code =

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
 import { createInbox, type Msg, nanos, type Subscription } from '@nats-io/transport-node';
-import { type Bus, bufferOf } from './bus.js';
+import type { Bus } from './bus.js';
 
 export interface StreamMessage {
   subject: string;
@@ -125,6 +125,7 @@ function toStreamMessage({ subject, reply, headers, data }: Msg): StreamMessage 
     time: tokens[at + 2]!,
     pending: Number(tokens[at + 3]),
     id: headers?.get('Nats-Msg-Id') || null,
-    data: bufferOf(data),
+    // A copy, because the client's own buffer is up to twice as large and would stay alive with it.
+    data: Buffer.from(data),
   };
 }

@@ -6,9 +6,19 @@ import { messageOf } from '#documents/domain/wording';
 import { DriveFault } from '#plugin/outcome';
 import type { ClientContext, ConnectionClient } from './connection-type.js';
 import { requestPath } from './domain/request-path.js';
-import type { HttpDocument } from './http.js';
 import { Permits } from './permits.js';
 import { intervalOf, RateLimit } from './rate-limit.js';
+
+export type HttpDocument = {
+  name: string;
+  url: string;
+  headers?: Record<string, string>;
+  auth?: { type: 'bearer'; token: string } | { type: 'basic'; username: string; password: string };
+  signing_secret?: string;
+  rate_limit?: number | string;
+  concurrency?: number;
+  timeout?: string;
+};
 
 export interface HttpRequest {
   method: string;

@@ -7,19 +7,8 @@ import { closedObject } from '#documents/domain/schema';
 import type { JsonObject } from '#expression/json';
 import { checkUrl, type ConnectionType } from './connection-type.js';
 import { MASK, maskUrl } from './domain/masking.js';
-import { HttpClient } from './http-client.js';
+import { HttpClient, type HttpDocument } from './http-client.js';
 import { intervalOf } from './rate-limit.js';
-
-export type HttpDocument = {
-  name: string;
-  url: string;
-  headers?: Record<string, string>;
-  auth?: { type: 'bearer'; token: string } | { type: 'basic'; username: string; password: string };
-  signing_secret?: string;
-  rate_limit?: number | string;
-  concurrency?: number;
-  timeout?: string;
-};
 
 const text = { type: 'string', minLength: 1 };
 const authOf = (type: string, properties: Record<string, { type: string }>) => ({

@@ -1,7 +1,7 @@
 import type { Msg } from '@nats-io/transport-node';
 import { answer, type Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import { pause } from '#host/repeat';
 import { DriveFault, isInFlight } from '#plugin/outcome';
 import { assertOrigin, decodeWrite, type Fence, type WriteReport } from './domain/wire.js';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import type { ConnectionClients } from '#connections/clients';
 import type { ConnectionClient } from '#connections/connection-type';
 import type { SealedConnection } from '#connections/sealed';

@@ -1,14 +1,8 @@
 import { JetStreamError } from '@nats-io/jetstream';
 import { errors } from '@nats-io/transport-node';
 import { Problem } from '#client/problem';
-import { describeBytes, LIMITS } from '#documents/domain/limits';
 import type { Logger } from './logger.js';
 
-const HTTP_CODES: Record<number, string> = {
-  400: 'invalid_request',
-  404: 'not_found',
-  413: 'body_too_large',
-};
 /** Socket errors, and the SQLSTATE classes of a lost connection, an overload, a shutdown or a lock time-out. */
 const DEPENDENCY_DOWN = /^(E[A-Z_]{4,}|08...|53...|57...|55P03)$/;
 
@@ -16,12 +10,8 @@ const DEPENDENCY_DOWN = /^(E[A-Z_]{4,}|08...|53...|57...|55P03)$/;
 export function asProblem(error: unknown, log: Logger): Problem {
   if (error instanceof Problem) return error;
   const { statusCode, status = statusCode, code, message } = error as Record<string, unknown>;
-  if (status === 413) {
-    const detail = `The request body is larger than the limit of ${describeBytes(LIMITS.requestBytes)}. Send it in parts.`;
-    return new Problem(413, 'body_too_large', detail);
-  }
   if (typeof status === 'number' && status < 500 && !('apiError' in (error as object))) {
-    return new Problem(status, HTTP_CODES[status] ?? 'invalid_request', String(message));
+    return new Problem(status, status === 404 ? 'not_found' : 'invalid_request', String(message));
   }
   const unavailable =
     error instanceof errors.TimeoutError ||

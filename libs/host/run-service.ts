@@ -7,7 +7,6 @@ import { accessEntities } from '#access/entities';
 import { Bus, UnsuitableServer } from '#bus/bus';
 import { Database } from '#database/database';
 import { SchemaTooNew } from '#database/migrate';
-import { LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { resourceEntity } from '#documents/store/resources';
 import { BusTransport } from './bus-transport.js';
@@ -64,7 +63,7 @@ export async function runService(
         useValue,
       })),
     },
-    new FastifyAdapter({ bodyLimit: LIMITS.requestBytes, routerOptions: { maxParamLength: 1000 } }),
+    new FastifyAdapter({ requestTimeout: 300_000, routerOptions: { maxParamLength: 1000 } }),
     { logger: false, bodyParser: false, abortOnError: false },
   );
   app.useGlobalFilters(new ProblemFilter(log));

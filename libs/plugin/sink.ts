@@ -18,6 +18,8 @@ export interface WriteItem {
   op: Operation;
   /** The mapped record as JSON text, with every number exact; `null` for a delete. */
   body: string;
+  /** The record's keys, or null if it is no object. Items in a row that have the same keys share the list. */
+  fields: readonly string[] | null;
   /** Where the record lies in the destination, when that is not `key`. */
   ref: string | null;
   /** JSON text of `{ payload, item }`, for a sink whose traits ask for it. */

@@ -17,8 +17,18 @@ export interface SourceItem {
   fault?: Fault;
 }
 
+/**
+ * An item that is parsed only on demand, so that its tree dies young. Holding a page's trees until its commit
+ * cost a seventh of the worker's time in garbage collection, and most of its memory.
+ */
+export interface PageItem {
+  change: string;
+  /** Gives the same each time. Null for input that turns out not to be for this reader. */
+  load(): SourceItem | null;
+}
+
 export interface Page {
-  items: SourceItem[];
+  items: PageItem[];
   /** Where the next pull starts. It may advance over input that yields no item. */
   cursor: Json;
   /** Whether the source already holds more. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { Catalog } from '#catalog/catalog';
+import { Catalog } from '#plugin/catalog';
 import { outcomesOf } from '#delivery/domain/wire';
 import { Write } from '#delivery/write';
 import { checkSchema } from '#documents/domain/schema';
@@ -30,6 +30,7 @@ function upsert(id: string, value: Json): WriteItem {
     deliveryKey: randomUUID(),
     key: id,
     op: 'upsert',
+    fields: ['id', 'value'],
     body: stringifyJson({ id, value }),
     ref: null,
     source: null,
@@ -105,7 +106,12 @@ export function sinkConformance(port: SinkPort<never>, setUp: () => Promise<Sink
 
     ...(sink.operations.includes('delete') && {
       async 'deletes a record, also one that is not there'(fixture: SinkFixture) {
-        const remove = (id: string): WriteItem => ({ ...upsert(id, null), op: 'delete', body: 'null' });
+        const remove = (id: string): WriteItem => ({
+          ...upsert(id, null),
+          op: 'delete',
+          body: 'null',
+          fields: null,
+        });
         const { statuses } = await send(fixture, [
           upsert('a', '1'),
           upsert('b', '2'),

@@ -24,8 +24,8 @@ export function sourceConformance(
   setUp: () => Promise<SourceFixture>,
 ): ConformanceCase[] {
   const source = port as SourcePort;
-  const pull = (open: Pullable, options: Partial<Pull>) =>
-    open.pull({
+  const pull = async (open: Pullable, options: Partial<Pull>) => {
+    const page = await open.pull({
       cursor: null,
       limit: 1000,
       maxBytes: 1 << 20,
@@ -33,6 +33,13 @@ export function sourceConformance(
       signal: AbortSignal.timeout(20_000),
       ...options,
     });
+    const items = page.items.flatMap((item) => item.load() ?? []);
+    assert.deepEqual(
+      items.map(({ change }) => change),
+      page.items.map(({ change }) => change),
+    );
+    return { ...page, items };
+  };
   /** Opens the source anew, and stores the cursor as JSON, as when a drive moves between workers. */
   const pullAfresh = async ({ config, context }: SourceFixture, options: Partial<Pull> = {}) => {
     const open = source.open(config, context);

@@ -26,7 +26,7 @@ describe('a command', () => {
 
     await sync.command('resume');
     await sync.drained();
-    const pairs = endpoint.requests.map(({ key, raw }) => `${key} ${raw}`);
+    const pairs = endpoint.requests.map(({ key, raw }) => JSON.stringify([key, raw]));
     expect(pairs.slice(5).sort()).toEqual(pairs.slice(0, 5).sort());
   });
 

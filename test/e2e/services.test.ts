@@ -90,9 +90,7 @@ describe('the API', () => {
 
 it('the sink host refuses a write whose origin is blank or disagrees with its automation', async () => {
   for (const names of [{}, { origin: ' ' }, { origin: 'a', automation_ref: { id: 'b' } }]) {
-    const write = Buffer.from(
-      `${JSON.stringify(names)}\n{"deliveryKeys":[],"keys":[],"deletes":[],"refs":[]}`,
-    );
+    const write = Buffer.from(`${JSON.stringify(names)}\n{"keys":[],"deletes":[],"refs":[],"fields":[]}\n`);
     await expect(system.bus.ask('pawl.internal.sink.write', write, 5000)).rejects.toMatchObject({
       code: 'invalid_origin',
     });

@@ -149,7 +149,7 @@ describe('publishing from a NATS client', () => {
     await sync.emit([row(1, { id: 'a' }), row(2, { id: 'b' })]);
     await publish(sync, row(2), 'b');
     await sync.drained();
-    expect(endpoint.accepted.map(({ id }) => id).sort()).toEqual([1, 2]);
+    expect(endpoint.accepted.map(({ id }) => id).sort((a, b) => a - b)).toEqual([1, 2]);
   });
 
   it('reads many single events', async () => {

@@ -37,6 +37,7 @@ export function declareRunCommands(program: Command): void {
   ])
     .addArgument(new Argument('<service>', 'the service to run').choices(SERVICES))
     .action(async (service: string) => {
+      (await import('#host/heap')).keepHeapSmall();
       const { serve } = (await import(`../../${service}/main.js`)) as { serve: () => Promise<void> };
       await serve();
     });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Principal } from '#access/entities';
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import type { CommandAnswer, StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import { sealConnection } from '#connections/sealed';

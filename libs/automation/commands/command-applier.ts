@@ -1,5 +1,5 @@
 import { subjects } from '#bus/subjects';
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
 import type { Queryable } from '#database/statement';
 import type { Threads } from '#threads/threads';

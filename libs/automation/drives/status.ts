@@ -1,4 +1,4 @@
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import type { AutomationStatus, DriveStatus } from '#client/answers';
 import { statement } from '#database/statement';
 import type { Threads } from '#threads/threads';

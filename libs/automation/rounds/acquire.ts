@@ -1,6 +1,7 @@
 import type { Queryable } from '#database/statement';
 import type { SinkClient } from '#delivery/sink-client';
 import { type Drive, isHalted } from '../drives/domain/drive.js';
+import { pageBytes } from '../drives/domain/page-size.js';
 import { collectedOutcome } from '../ledger/domain/collected.js';
 import { type LedgerRow, runnableRows } from '../ledger/domain/row.js';
 import { lastDelivered } from '../ledger/store/delivered-keys.js';
@@ -10,7 +11,7 @@ import { findReceipts, takenDestinations } from '../receipts/store/receipts.js';
 import { type Commit, emptyCommit, recount } from './domain/commit.js';
 import type { Acquired } from './domain/plan-round.js';
 import type { Prepared } from './domain/prepare.js';
-import { PAGE_BYTES, prepareSome } from './page-feed.js';
+import { prepareSome } from './page-feed.js';
 import type { Program } from './program.js';
 
 export type LedgerWork = Pick<Acquired, 'chains' | 'runnable' | 'collected'>;
@@ -29,12 +30,12 @@ export async function acquireLedgerWork(
 ): Promise<LedgerWork> {
   const chains = await dueChains(database, drive.id, isHalted(drive), now, Math.max(limit, FEWEST_RECORDS));
   const inFlight = chains.flatMap(({ rows }) => rows.filter(({ reason }) => reason === 'in_flight'));
-  const due = isHalted(drive) ? [] : runnableRows(chains, now, limit, PAGE_BYTES);
+  const due = isHalted(drive) ? [] : runnableRows(chains, now, limit, pageBytes(limit));
   const [words, items] = await Promise.all([
     sinks.collect(inFlight.map(({ ticket }) => ticket!)),
     storedItems(database, drive.id, due),
   ]);
-  const prepared = await prepareSome(items, program.prepare);
+  const { prepared } = await prepareSome(items, program.prepare);
   return {
     chains,
     runnable: new Map(prepared.map((each, index) => [due[index]!.position, each])),
@@ -76,7 +77,7 @@ export async function acquireAddresses(
   drive: Drive,
   items: Prepared[],
 ): Promise<KnownAddresses | null> {
-  const keys = [...new Set(items.filter(({ item }) => item.op === 'delete').map(({ key }) => key))];
+  const keys = [...new Set(items.filter(({ op }) => op === 'delete').map(({ key }) => key))];
   if (keys.length === 0) return null;
   const { receiptSet, hasNaturalKeys, hasReceiptedKeys } = drive;
   const receipts = hasReceiptedKeys

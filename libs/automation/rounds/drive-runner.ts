@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import type { SinkClient } from '#delivery/sink-client';
 import type { Logger } from '#host/logger';
 import { Fenced, type Lease } from '#slots/lease';
@@ -17,8 +17,6 @@ import { Round, type Turn } from './round.js';
 const LINGER_MS = 1000;
 /** Keeps a drive that can get nothing done from spinning. */
 const STALLED_MS = 100;
-/** With more drives than this at work the worker is busy anyway, and reading ahead would only cost memory. */
-const MOST_PREFETCHING = 2;
 
 /** The work of a slot in the `rounds` role: round after round, until the drive is idle or its turn is over. */
 export class DriveRunner {
@@ -42,10 +40,10 @@ export class DriveRunner {
     const program = await this.#programOf(drive);
     if (!program) return null;
     const feed = new PageFeed(program.source.port.open(program.source.config, { threads }), program.prepare);
-    const mayPrefetch = () => this.#backlogged.size <= MOST_PREFETCHING;
+    const backlogged = () => this.#backlogged.size;
     try {
       return await this.#rounds(
-        { database, sinks, program, lease, feed, openKeys: new OpenKeys(database), mayPrefetch },
+        { database, sinks, program, lease, feed, openKeys: new OpenKeys(database), backlogged },
         drive,
       );
     } catch (error) {

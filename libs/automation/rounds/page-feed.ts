@@ -1,33 +1,37 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Json } from '#expression/json';
-import type { Page, Pullable, SourceItem } from '#plugin/source';
+import type { Page, PageItem, Pullable } from '#plugin/source';
+import { pageBytes } from '../drives/domain/page-size.js';
 import type { Prepared } from './domain/prepare.js';
 
-export const PAGE_BYTES = 2 * 1024 * 1024;
 /** Transforming gives way to other drives this often, and stops for a commit after the longer time. */
 const SLICE_MS = 5;
 const TRANSFORM_MS = 500;
 
 /** Transforms items from the front for as long as one round may, so costly expressions stall no one. */
-export async function prepareSome(items: readonly SourceItem[], prepare: (item: SourceItem) => Prepared) {
+export async function prepareSome(items: readonly PageItem[], prepare: (item: PageItem) => Prepared | null) {
   const prepared: Prepared[] = [];
+  let passed = 0;
   const startedAt = performance.now();
   let sliceEndsAt = startedAt + SLICE_MS;
   for (const item of items) {
-    prepared.push(prepare(item));
-    if (performance.now() < sliceEndsAt) continue;
+    const result = prepare(item);
+    if (result) prepared.push(result);
+    passed += 1;
+    // The clock costs 0.2 µs, so it is read only now and then, and after each item that may have run out of budget.
+    if ((passed % 8 > 0 && result?.outcome?.status !== 'failed') || performance.now() < sliceEndsAt) continue;
     await setImmediate();
     if (performance.now() - startedAt > TRANSFORM_MS) break;
     sliceEndsAt = performance.now() + SLICE_MS;
   }
-  return prepared;
+  return { prepared, rest: items.slice(passed) };
 }
 
 /** A page whose cursor is not yet committed, with the items that no round has settled. */
 interface OpenPage {
   page: Page;
   ready: Prepared[];
-  raw: SourceItem[];
+  raw: PageItem[];
 }
 
 export interface Want {
@@ -46,7 +50,7 @@ export class PageFeed {
 
   constructor(
     private readonly source: Pullable,
-    private readonly prepare: (item: SourceItem) => Prepared,
+    private readonly prepare: (item: PageItem) => Prepared | null,
   ) {}
 
   /** Whether items are known to be waiting. */
@@ -106,7 +110,7 @@ export class PageFeed {
       const page = await this.source.pull({
         cursor,
         limit,
-        maxBytes: PAGE_BYTES,
+        maxBytes: pageBytes(limit),
         waitMs,
         signal: pulling.signal,
       });
@@ -124,8 +128,7 @@ export class PageFeed {
   }
 
   async #fill(open: OpenPage): Promise<void> {
-    open.ready = await prepareSome(open.raw, this.prepare);
-    open.raw = open.raw.slice(open.ready.length);
+    ({ prepared: open.ready, rest: open.raw } = await prepareSome(open.raw, this.prepare));
   }
 }
 

@@ -1,11 +1,11 @@
-import type { Catalog } from '#catalog/catalog';
-import type { SourceItem } from '#plugin/source';
+import type { Catalog } from '#plugin/catalog';
+import type { PageItem } from '#plugin/source';
 import { type AutomationDocument, type Blueprint, blueprintOf } from '../kinds/domain/blueprint.js';
 import { type Prepared, preparer } from './domain/prepare.js';
 
 /** An automation's document, compiled for its rounds. */
 export interface Program extends Blueprint {
-  prepare: (item: SourceItem) => Prepared;
+  prepare: (item: PageItem) => Prepared | null;
   /** Whether the destination keeps one record per key. */
   isKeyed: boolean;
   isOnce: boolean;

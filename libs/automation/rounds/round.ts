@@ -31,7 +31,8 @@ export interface Turn {
   lease: Lease;
   feed: PageFeed;
   openKeys: OpenKeys;
-  mayPrefetch(): boolean;
+  /** How many of the worker's drives have a backlog. */
+  backlogged(): number;
 }
 
 export interface RoundEnd {
@@ -44,13 +45,15 @@ export interface RoundEnd {
 
 /** An answer that is in flight at the round's deadline gets this long to be reported before it is unknown. */
 const REPORT_MS = 1000;
+/** With more drives than this at work the worker is busy anyway, and reading ahead would only cost memory. */
+const MOST_PREFETCHING = 1;
 
 /** One round: acquire, plan, deliver, commit. It throws `Fenced` if it has been overtaken. */
 export class Round {
   readonly #write = randomUUID();
   #deadline = 0;
   #trouble: Trouble | null = null;
-  #pace: Pace | null = null;
+  #pace: Pace = { offered: 0, started: 0, elapsedMs: 0 };
 
   constructor(
     private readonly turn: Turn,
@@ -87,8 +90,16 @@ export class Round {
       isKeyed,
     };
     const { commit, left } = settleRound(this.drive, acquired, plan, result);
-    if (this.#pace) commit.drive.pageSize = nextPageSize(pageSize, this.#pace, sink.port, round.pageSize);
     feed.settle(left, wholePage);
+    const more = feed.hasMore || wholePage?.more === true;
+    if (!this.#trouble || this.#pace.offered > 0) {
+      const load = {
+        ...this.#pace,
+        more: more || work.runnable.size >= pageSize / 2,
+        backlogged: this.turn.backlogged(),
+      };
+      commit.drive.pageSize = nextPageSize(pageSize, load, sink.port, round.pageSize);
+    }
     const progressed =
       left.length < fresh.length ||
       commit.rows.length > 0 ||
@@ -101,7 +112,7 @@ export class Round {
     const drive = isIdle ? before : await this.#commit(commit);
     if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
       sinks.forget(this.#write);
-    return { drive, progressed, more: feed.hasMore || wholePage?.more === true };
+    return { drive, progressed, more };
   }
 
   /** While its destination seems down, a drive sends only a few records to find out. */
@@ -130,7 +141,7 @@ export class Round {
       const taken = await feed.take({ cursor, ahead, limit, waitMs, timeoutMs: workMs }, limit);
       // A round that waited for its first item starts when that arrives.
       if (waitMs > 0) this.#deadline = lease.now() + workMs;
-      if (this.turn.mayPrefetch() && this.drive.phase === 'active')
+      if (this.turn.backlogged() <= MOST_PREFETCHING && this.drive.phase === 'active')
         feed.prefetch({ ahead, limit, timeoutMs: workMs });
       return taken;
     } catch (error) {

@@ -3,6 +3,7 @@ import { DELIVERED, type Outcome, type Trouble } from '#plugin/outcome';
 import type { PortUse } from '#plugin/port';
 import type { WriteItem } from '#plugin/sink';
 import { parseJson, stringifyJson } from '#expression/json';
+import { joinToBytes } from './join-to-bytes.js';
 
 /** Names one round of one drive. Each claim raises the epoch, each command the generation, each commit the revision. */
 export interface Fence {
@@ -35,24 +36,27 @@ export interface WriteReport {
 export const WRITE_BYTES = 6_500_000;
 
 /** An upper bound on what an item adds to a write. */
-export function wireBytes({ key, ref, body, source, deliveryKey }: WriteItem): number {
+export function wireBytes(item: WriteItem, previous: WriteItem | undefined): number {
+  const { key, ref, body, fields, source, deliveryKey } = item;
+  const fieldBytes = fields === previous?.fields ? 0 : Buffer.byteLength(JSON.stringify(fields)) + 12;
   const names = 6 * (key.length + (ref?.length ?? 0)) + deliveryKey.length + 32;
-  return names + Buffer.byteLength(body) + (source === null ? 0 : Buffer.byteLength(source));
+  return names + fieldBytes + Buffer.byteLength(body) + (source === null ? 0 : Buffer.byteLength(source));
 }
 
 interface Columns {
-  deliveryKeys: string[];
   keys: string[];
   deletes: number[];
   refs: [number, string][];
+  /** Each list of fields, with the first item that has it. It holds until the next. */
+  fields: [number, WriteItem['fields']][];
 }
 
-/** Lines: the header, the items' names, their bodies, their sources. Records cross without being encoded again. */
+/** Lines: the header, the items' keys, their delivery keys, their bodies, their sources. Records cross without being encoded again. */
 export function encodeWrite(header: WriteHeader, items: readonly WriteItem[]): Buffer {
-  const columns: Columns = { deliveryKeys: [], keys: [], deletes: [], refs: [] };
-  const lines = [stringifyJson(header), ''];
-  items.forEach(({ deliveryKey, key, op, ref, body }, index) => {
-    columns.deliveryKeys.push(deliveryKey);
+  const columns: Columns = { keys: [], deletes: [], refs: [], fields: [] };
+  const lines = [stringifyJson(header), '', items.map(({ deliveryKey }) => deliveryKey).join(' ')];
+  items.forEach(({ key, op, ref, body, fields }, index) => {
+    if (fields !== items[index - 1]?.fields) columns.fields.push([index, fields]);
     columns.keys.push(key);
     if (op === 'delete') columns.deletes.push(index);
     if (ref !== null) columns.refs.push([index, ref]);
@@ -60,19 +64,24 @@ export function encodeWrite(header: WriteHeader, items: readonly WriteItem[]): B
   });
   for (const { source } of items) if (source !== null) lines.push(source);
   lines[1] = JSON.stringify(columns);
-  return Buffer.from(lines.join('\n'));
+  return joinToBytes(lines, '\n');
 }
 
 export function decodeWrite(bytes: Buffer): { header: WriteHeader; items: WriteItem[] } {
   const lines = bytes.toString().split('\n');
-  const { deliveryKeys, keys, deletes, refs } = JSON.parse(lines[1]!) as Columns;
+  const deliveryKeys = lines[2]!.split(' ');
+  const { keys, deletes, refs, ...columns } = JSON.parse(lines[1]!) as Columns;
+  const changesOfFields = new Map(columns.fields);
+  let fields: WriteItem['fields'] = null;
   const items = keys.map((key, index): WriteItem => {
-    const source = lines[2 + keys.length + index] ?? null;
+    if (changesOfFields.has(index)) fields = changesOfFields.get(index) ?? null;
+    const source = lines[3 + keys.length + index] ?? null;
     return {
       deliveryKey: deliveryKeys[index]!,
       key,
       op: 'upsert',
-      body: lines[2 + index]!,
+      body: lines[3 + index]!,
+      fields,
       ref: null,
       source,
     };

@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { type EntityManager, EntitySchema, MoreThan } from 'typeorm';
-import type { StoredDocument } from '#client/answers';
+import type { Collection, StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Transaction } from '#database/database';
 import { statement } from '#database/statement';
 import { parseJson, stringifyJson } from '#expression/json';
-import type { Reference } from '#plugin/port';
 import { isName } from '../domain/schema.js';
 import { quote } from '../domain/wording.js';
 
-export type ResourceCollection = Reference['collection'];
+export type ResourceCollection = Exclude<Collection, 'automations'>;
 
 /** A stored document that automations can name. */
 export interface Resource {

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import {
   ExactNumber,
-  isJsonObject,
+  setMember,
   type Json,
   type JsonObject,
   parseJson,
@@ -14,10 +14,11 @@ import type { Table } from './table.js';
 
 /** One way to change the table, for a JSON array of rows that all have the same fields. */
 export interface Shape {
-  fields: string[];
   isDelete: boolean;
   /** `rows` is SQL for the JSON array. */
-  sql(rows: string): string;
+  sql: (rows: string) => string;
+  /** The same for rows that are all new. It fails if one is not. */
+  insertSql?: (rows: string) => string;
 }
 
 export interface Change {
@@ -31,6 +32,7 @@ export interface Change {
   json: string;
 }
 
+const WHOLE_DECIMAL = /\.0+[,}]/;
 const MOST_SHAPES = 1000;
 const list = (fields: readonly string[], prefix = '') =>
   fields.map((field) => prefix + pg.escapeIdentifier(field)).join(', ');
@@ -39,7 +41,7 @@ const list = (fields: readonly string[], prefix = '') =>
 export class ChangeMaker {
   readonly #shapes = new Map<string, Shape | Outcome>();
   readonly #delete: Shape;
-  #last: Shape | undefined;
+  #last: { fields: readonly string[]; shape: Shape | Outcome } | undefined;
 
   constructor(
     readonly table: Table,
@@ -47,28 +49,22 @@ export class ChangeMaker {
   ) {
     const sql = (rows: string) =>
       `delete from ${table.sql} t using ${this.#source(key, rows)} where ${this.#sameKey('t')}`;
-    this.#delete = { fields: [...key], isDelete: true, sql };
+    this.#delete = { isDelete: true, sql };
   }
 
   /** The change, or the outcome of an item that needs no statement to be settled. */
-  toChange({ op, key, ref, body }: WriteItem, index: number): Change | Outcome {
+  toChange({ op, key, ref, body, fields }: WriteItem, index: number): Change | Outcome {
     const target = ref ?? key;
     if (op === 'delete') {
       const json = this.#keyRow(target);
       return json === null ? SKIPPED : { index, record: key, target, shape: this.#delete, json };
     }
-    const row = parseJson(body);
-    if (!isJsonObject(row))
-      return refused('invalid_record', 'A record for a table must be an object of columns');
-    const shape = this.#shapeOf(Object.keys(row));
+    if (!fields) return refused('invalid_record', 'A record for a table must be an object of columns');
+    if (fields !== this.#last?.fields) this.#last = { fields, shape: this.#shapeOf(fields) };
+    const { shape } = this.#last;
     if ('status' in shape) return shape;
-    return {
-      index,
-      record: key,
-      target,
-      shape,
-      json: this.#plainIntegers(row, shape) ? stringifyJson(row) : body,
-    };
+    const json = WHOLE_DECIMAL.test(body) ? this.#withPlainIntegers(body) : body;
+    return { index, record: key, target, shape, json };
   }
 
   /** One change with the effect of two upserts of the same row. */
@@ -79,17 +75,13 @@ export class ChangeMaker {
   }
 
   /** Postgres refuses 10.0 for an integer column, though some languages write every number that way. */
-  #plainIntegers(row: JsonObject, { fields }: Shape): boolean {
-    let changed = false;
-    for (const field of fields) {
-      const value = row[field];
+  #withPlainIntegers(body: string): string {
+    const row = parseJson(body) as JsonObject;
+    for (const [field, value] of Object.entries(row)) {
       if (!(value instanceof ExactNumber) || !this.table.columns.get(field)!.isInteger) continue;
-      const whole = /^(-?\d+)\.0+$/.exec(value.text)?.[1];
-      if (whole === undefined) continue;
-      row[field] = whole;
-      changed = true;
+      setMember<Json>(row, field, /^(-?\d+)\.0+$/.exec(value.text)?.[1] ?? value);
     }
-    return changed;
+    return stringifyJson(row);
   }
 
   /** Null for a key that no row of this table can have. */
@@ -104,19 +96,15 @@ export class ChangeMaker {
     return stringifyJson(Object.fromEntries(values.map((value, index) => [this.key[index]!, value])));
   }
 
-  #shapeOf(fields: string[]): Shape | Outcome {
-    const last = this.#last;
-    if (last?.fields.length === fields.length && fields.every((field, i) => field === last.fields[i]))
-      return last;
+  #shapeOf(fields: readonly string[]): Shape | Outcome {
     const id = JSON.stringify(fields.toSorted());
     if (this.#shapes.size >= MOST_SHAPES) this.#shapes.clear();
     const shape = this.#shapes.get(id) ?? this.#upsert(fields);
     this.#shapes.set(id, shape);
-    if ('fields' in shape) this.#last = shape;
     return shape;
   }
 
-  #upsert(fields: string[]): Shape | Outcome {
+  #upsert(fields: readonly string[]): Shape | Outcome {
     const { table, key } = this;
     const fault = fields.map((field) => fieldFault(table, field)).find(Boolean);
     if (fault) return refused(fault.code, fault.message);
@@ -125,11 +113,8 @@ export class ChangeMaker {
     const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select * from`;
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
     if (![...table.columns.values()].some(({ name, isRequired }) => isRequired && !fields.includes(name))) {
-      return {
-        fields,
-        isDelete: false,
-        sql: (rows) => `${insert} ${this.#source(fields, rows)} ${onConflict}`,
-      };
+      const insertSql = (rows: string) => `${insert} ${this.#source(fields, rows)}`;
+      return { isDelete: false, insertSql, sql: (rows) => `${insertSql(rows)} ${onConflict}` };
     }
     // An upsert checks NOT NULL on the row it would insert, even if that row exists. So update first.
     const existing =
@@ -139,7 +124,7 @@ export class ChangeMaker {
     const sql = (rows: string) =>
       `with r as (select * from ${this.#source(fields, rows)}), existing as (${existing})
        ${insert} r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
-    return { fields, isDelete: false, sql };
+    return { isDelete: false, sql };
   }
 
   /** Postgres converts each JSON value with its column's own input function, so nothing is rounded on the way. */

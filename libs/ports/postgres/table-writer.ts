@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { PostgresClient } from '#connections/postgres';
+import { joinToBytes } from '#delivery/domain/join-to-bytes';
 import { DELIVERED, DriveFault, type Outcome } from '#plugin/outcome';
 import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
 import { applyInOrder } from './apply-in-order.js';
-import { type Change, ChangeMaker, collapse } from './changes.js';
+import { type Change, ChangeMaker, collapse, type Shape } from './changes.js';
 import { checkFit } from './fit.js';
 import { isRowFault } from './row-fault.js';
 import { describeTable, signatureSql, tableSql } from './table.js';
@@ -12,12 +13,15 @@ import { describeTable, signatureSql, tableSql } from './table.js';
 /** How long a page waits for a locked row before the rows are tried apart. */
 const ROW_LOCK_WAIT = '250ms';
 const TABLE_LOCK_WAIT = '5s';
+const BULK_ROWS = 1000;
 
 /** Writes each page to one table, in one transaction. */
 export class TableWriter implements Writable {
   #maker: ChangeMaker | undefined;
   /** Bad rows come in runs of pages, and then a set-based attempt would only be wasted. */
   #expectsBadRows = false;
+  /** In a backfill every row is new, and a plain insert takes a quarter less time than an upsert. */
+  readonly #allNew = new Guess();
 
   constructor(
     private readonly client: PostgresClient,
@@ -93,7 +97,8 @@ export class TableWriter implements Writable {
     });
     await ready;
     if (changes.length === 0) return outcomes;
-    if (!this.#expectsBadRows && (await this.#applyAsSets(session, maker, changes))) return outcomes;
+    if (!this.#expectsBadRows && (await this.#applyAsSets(session, collapse(changes, maker))))
+      return outcomes;
     const failures = await applyInOrder(session, changes);
     this.#expectsBadRows = failures.size > 0;
     for (const [{ index }, outcome] of failures) outcomes[index] = outcome;
@@ -101,15 +106,44 @@ export class TableWriter implements Writable {
   }
 
   /** False, with nothing applied, if any row was refused. */
-  async #applyAsSets(session: pg.ClientBase, maker: ChangeMaker, changes: Change[]): Promise<boolean> {
-    try {
-      for (const [shape, rows] of collapse(changes, maker))
-        await session.query(shape.sql('$1'), [`[${rows.join()}]`]);
-      return true;
-    } catch (error) {
-      if (!(error instanceof pg.DatabaseError) || !isRowFault(error.code ?? '', error.message)) throw error;
-      await session.query('rollback to page');
-      return false;
+  async #applyAsSets(session: pg.ClientBase, sets: Map<Shape, string[]>): Promise<boolean> {
+    const statements = [...sets].map(([shape, rows]) => ({
+      shape,
+      count: rows.length,
+      json: joinToBytes(rows, ',', '[', ']'),
+    }));
+    const attempt = async (sqlOf: (shape: Shape) => Shape['sql']) => {
+      try {
+        for (const { shape, json } of statements) await session.query(sqlOf(shape)('$1'), [json]);
+        return true;
+      } catch (error) {
+        if (!(error instanceof pg.DatabaseError) || !isRowFault(error.code ?? '', error.message)) throw error;
+        await session.query('rollback to page');
+        return false;
+      }
+    };
+    if (
+      statements.some(({ shape, count }) => shape.insertSql && count >= BULK_ROWS) &&
+      this.#allNew.isWorthTrying()
+    ) {
+      if (this.#allNew.note(await attempt((shape) => shape.insertSql ?? shape.sql))) return true;
     }
+    return attempt((shape) => shape.sql);
+  }
+}
+
+/** A guess that is left untried for longer each time it proves wrong. */
+class Guess {
+  #wait = 0;
+  #nextWait = 1;
+
+  isWorthTrying(): boolean {
+    return this.#wait-- <= 0;
+  }
+
+  note(wasRight: boolean): boolean {
+    this.#nextWait = wasRight ? Math.max(1, this.#nextWait - 1) : Math.min(1000, 4 * this.#nextWait);
+    this.#wait = wasRight ? 0 : this.#nextWait;
+    return wasRight;
   }
 }

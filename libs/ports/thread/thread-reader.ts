@@ -3,14 +3,31 @@ import { isJetStreamError } from '#bus/bus';
 import { type StreamMessage, StreamReader } from '#bus/stream-reader';
 import { subjects } from '#bus/subjects';
 import { DriveFault } from '#plugin/outcome';
-import type { Page, Pull, Pullable, SourceItem } from '#plugin/source';
+import type { Page, PageItem, Pull, Pullable, SourceItem } from '#plugin/source';
 import { asThreadCursor, isSameCursor, nanosecondsToMs, type ThreadCursor } from '#threads/domain/cursor';
 import { notePublishedIds } from '#threads/store/ids';
 import { streamOf, threadState } from '#threads/store/streams';
 import type { Threads } from '#threads/threads';
 import { type Unpacked, unpackLines, unpackPublished } from './unpack.js';
 
-const FETCH_BYTES = 1024 * 1024;
+class ThreadItem implements PageItem {
+  constructor(
+    private readonly message: Unpacked,
+    private readonly offset: number,
+    private readonly type: string | undefined,
+  ) {}
+
+  get change(): string {
+    return this.message.prefix + this.offset;
+  }
+
+  /** A delete without a type names a record of the whole thread, so every reader gets it. */
+  load(): SourceItem | null {
+    const item = this.message.parse(this.offset);
+    const isForAll = item.type === null && (item.op === 'delete' || item.fault !== undefined);
+    return this.type === undefined || item.type === this.type || isForAll ? item : null;
+  }
+}
 
 /** Reads a thread from a cursor, and proves as it goes that no event is missing. */
 export class ThreadReader implements Pullable {
@@ -48,40 +65,33 @@ export class ThreadReader implements Pullable {
 
   async #read({ cursor, limit, maxBytes, waitMs, signal }: Pull): Promise<Page> {
     const stream = await this.#seek(asThreadCursor(cursor));
-    const items: SourceItem[] = [];
-    let passed = 0;
+    const items: PageItem[] = [];
     let bytes = 0;
     let mayWait = waitMs > 0;
-    while (passed < limit && bytes < maxBytes) {
+    while (items.length < limit && bytes < maxBytes) {
       const message = this.#buffer[0];
       if (!message) {
         const isBehind = this.#fetchedSeq === null || this.#pending > 0;
-        if (passed > 0 && !isBehind) break;
+        if (items.length > 0 && !isBehind) break;
         const waits: boolean = mayWait && !isBehind;
         mayWait &&= !waits;
         const messages = await (waits
           ? stream.wait(waitMs, signal)
-          : stream.fetch(limit - passed + 1, FETCH_BYTES, signal));
+          : stream.fetch(limit - items.length + 1, Math.ceil(maxBytes / 2), signal));
         await this.#take(messages);
         if (messages.length === 0 && !mayWait) break;
         continue;
       }
-      const { seq, time, texts } = message;
+      const { seq, time, sizes } = message;
       let offset = this.#cursor.seq === seq ? this.#cursor.offset : 0;
-      for (; offset < texts.length && passed < limit && bytes < maxBytes; offset++, passed++) {
-        bytes += texts[offset]!.length;
-        const item = message.itemAt(offset);
-        if (this.#wants(item)) items.push(item);
+      for (; offset < sizes.length && items.length < limit && bytes < maxBytes; offset++) {
+        bytes += sizes[offset]!;
+        items.push(new ThreadItem(message, offset, this.type));
       }
-      this.#cursor = { seq, time, offset, left: Math.max(0, texts.length - offset) };
+      this.#cursor = { seq, time, offset, left: Math.max(0, sizes.length - offset) };
       if (this.#cursor.left === 0) this.#buffer.shift();
     }
     return { items, cursor: this.#cursor, more: this.#buffer.length > 0 || this.#pending > 0 };
-  }
-
-  /** A delete without a type names a record of the whole thread, so every reader gets it. */
-  #wants({ type, op, fault }: SourceItem): boolean {
-    return this.type === undefined || type === this.type || (type === null && (op === 'delete' || !!fault));
   }
 
   async #seek(cursor: ThreadCursor): Promise<StreamReader> {
@@ -148,7 +158,7 @@ export class ThreadReader implements Pullable {
     return messages.map((message) => {
       if (!isPublished(message)) return unpackLines(message);
       const unpacked = unpackPublished(message, thread);
-      return repeated.has(message) ? { ...unpacked, texts: [] } : unpacked;
+      return repeated.has(message) ? { ...unpacked, sizes: [] } : unpacked;
     });
   }
 

@@ -7,36 +7,51 @@ import { readEvent, type ThreadEvent } from '#threads/domain/event';
 import { MalformedInput, splitValues } from '#threads/domain/split-values';
 import type { Thread } from '#threads/threads';
 
-/** A message cut into its events, which are parsed only when a page takes them. */
+/** A message cut into its events. */
 export interface Unpacked {
   seq: number;
   time: string;
-  texts: string[];
-  itemAt(offset: number): SourceItem;
+  /** What the change ids of its events start with. */
+  prefix: string;
+  /** The size of each event, in bytes. */
+  sizes: number[];
+  parse(offset: number): SourceItem;
 }
 
+const NEWLINE = 10;
 const KEPT_OF_MALFORMED = 64 * 1024;
 
-function itemMaker({ seq, time }: StreamMessage) {
+function frame({ seq, time }: StreamMessage) {
   const prefix = `${BigInt(time).toString(36)}-${seq}-`;
   const occurredAt = new Date(nanosecondsToMs(time)).toISOString();
-  return ({ id, key, op, type, data }: ThreadEvent, offset: number): SourceItem => {
+  const toItem = ({ id, key, op, type, data }: ThreadEvent, offset: number): SourceItem => {
     return { change: prefix + offset, id, key, op, type, occurredAt, payload: data, fault: undefined };
   };
+  return { seq, time, prefix, toItem };
 }
 
-/** Intake has checked these. */
+/** Intake has checked these. Decoding line by line spares the heap one large string for each message. */
 export function unpackLines(message: StreamMessage): Unpacked {
-  const texts = message.data.toString().split('\n');
-  const toItem = itemMaker(message);
-  const itemAt = (offset: number) => toItem(readEvent(parseJson(texts[offset]!) as JsonObject), offset);
-  return { seq: message.seq, time: message.time, texts, itemAt };
+  const { data } = message;
+  const starts: number[] = [];
+  const sizes: number[] = [];
+  for (let start = 0, end = 0; end < data.length; start = end + 1) {
+    end = data.indexOf(NEWLINE, start);
+    if (end < 0) end = data.length;
+    starts.push(start);
+    sizes.push(end - start);
+  }
+  const { toItem, ...place } = frame(message);
+  const parse = (offset: number) => {
+    const text = data.toString('utf8', starts[offset], starts[offset]! + sizes[offset]!);
+    return toItem(readEvent(parseJson(text) as JsonObject), offset);
+  };
+  return { ...place, sizes, parse };
 }
 
 /** Anyone may have published these, so each is checked, and a bad one becomes an item with a fault. */
 export function unpackPublished(message: StreamMessage, thread: Thread): Unpacked {
-  const { seq, time } = message;
-  const toItem = itemMaker(message);
+  const { seq, time, prefix, toItem } = frame(message);
   const malformed = (error: unknown, offset: number, payload: Json): SourceItem => {
     if (!(error instanceof MalformedInput)) throw error;
     const code = error.code === 'invalid_event' ? 'malformed_event' : error.code;
@@ -50,7 +65,7 @@ export function unpackPublished(message: StreamMessage, thread: Thread): Unpacke
     if (!isArray && (values.length === 0 || values.some(({ text }) => !text.startsWith('{')))) {
       throw new MalformedInput(1, 'the message is not JSON for an event or an array of events');
     }
-    const itemAt = (offset: number) => {
+    const parse = (offset: number) => {
       const raw = values[offset]!;
       try {
         const event = thread.check(raw);
@@ -60,9 +75,9 @@ export function unpackPublished(message: StreamMessage, thread: Thread): Unpacke
         return malformed(error, offset, excerpt(raw.text, KEPT_OF_MALFORMED));
       }
     };
-    return { seq, time, texts: values.map(({ text }) => text), itemAt };
+    return { seq, time, prefix, sizes: values.map(({ text }) => Buffer.byteLength(text)), parse };
   } catch (error) {
     const text = message.data.toString('utf8', 0, KEPT_OF_MALFORMED);
-    return { seq, time, texts: [text], itemAt: () => malformed(error, 0, text) };
+    return { seq, time, prefix, sizes: [text.length], parse: () => malformed(error, 0, text) };
   }
 }

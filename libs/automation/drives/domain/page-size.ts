@@ -1,25 +1,31 @@
 import type { SinkPort } from '#plugin/sink';
 
+/*
+ * Pages start small, grow while there is a backlog, and shrink for a slow sink so that a crash repeats
+ * little. The size is committed with each round, so the page that follows a crash is never shorter than the
+ * one it repeats, and cannot take a record back to an older state.
+ */
+
 type Sink = Pick<SinkPort, 'batching' | 'delivery'>;
 
-/** A write that takes longer than this makes the next page smaller, so that a crash repeats little. */
-const SLOW_MS = 2000;
-const FIRST_BY_ITEM = 256;
+export const DEFAULT_PAGE_SIZE = 4000;
+const FIRST = 250;
 /** All the intents of a page become uncertain if the sink host dies, so such pages stay small. */
 const AT_MOST_ONCE = { first: 16, most: 128 };
+const SLOW_MS = 2000;
 
-export function largestPage(sink: Sink, declared: number): number {
-  return sink.delivery === 'at_most_once' ? Math.min(declared, AT_MOST_ONCE.most) : declared;
+function firstPage(sink: Sink): number {
+  return sink.delivery === 'at_most_once' ? AT_MOST_ONCE.first : FIRST;
 }
 
 export function pageSizeOf(stored: number | null, sink: Sink, declared: number): number {
-  const first =
-    sink.delivery === 'at_most_once'
-      ? AT_MOST_ONCE.first
-      : sink.batching === 'item'
-        ? FIRST_BY_ITEM
-        : declared;
-  return Math.min(stored ?? first, largestPage(sink, declared));
+  const most = sink.delivery === 'at_most_once' ? AT_MOST_ONCE.most : Infinity;
+  return Math.min(stored ?? firstPage(sink), declared, most);
+}
+
+/** Large records make shorter pages, so that a page's memory follows its size. */
+export function pageBytes(size: number): number {
+  return Math.min(2 * 1024 * 1024, Math.max(256 * 1024, size * 512));
 }
 
 export interface Pace {
@@ -29,17 +35,22 @@ export interface Pace {
   elapsedMs: number;
 }
 
-export function nextPageSize(
-  current: number,
-  { offered, started, elapsedMs }: Pace,
-  sink: Sink,
-  declared: number,
-) {
-  const bound = (size: number) => Math.max(1, Math.min(largestPage(sink, declared), Math.ceil(size)));
-  if (sink.batching === 'page' && elapsedMs > SLOW_MS)
+export interface Load extends Pace {
+  /** Whether more is waiting. */
+  more: boolean;
+  /** How many of the worker's drives have a backlog. They share the memory of two full pages. */
+  backlogged: number;
+}
+
+export function nextPageSize(current: number, load: Load, sink: Sink, declared: number): number {
+  const { offered, started, elapsedMs, more, backlogged } = load;
+  const share = Math.max(FIRST, (2 * Math.max(declared, DEFAULT_PAGE_SIZE)) / Math.max(1, backlogged));
+  const bound = (size: number) => pageSizeOf(Math.max(1, Math.ceil(Math.min(size, share))), sink, declared);
+  if (sink.batching === 'page' && elapsedMs > SLOW_MS) {
     return bound(Math.min(current, (offered * SLOW_MS) / 2 / elapsedMs));
+  }
   const ranOutOfTime = sink.batching === 'item' && started < offered && elapsedMs > SLOW_MS / 5;
   if (ranOutOfTime) return bound(Math.min(current, Math.max(AT_MOST_ONCE.first, 2 * started)));
-  const hasRoom = sink.batching === 'item' || elapsedMs < SLOW_MS / 4;
-  return hasRoom && started >= current / 2 ? bound(current * 2) : current;
+  if (!more) return bound(Math.min(current, Math.max(firstPage(sink), 2 * offered)));
+  return bound(sink.batching === 'item' || elapsedMs < SLOW_MS / 8 ? current * 4 : current);
 }

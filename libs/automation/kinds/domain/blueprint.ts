@@ -1,4 +1,4 @@
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import type { RetryPolicy } from '#delivery/domain/settle-attempt';
 import { durationSchema, parseDuration } from '#documents/domain/duration';
 import { closedObject } from '#documents/domain/schema';
@@ -7,6 +7,7 @@ import type { AutomationKind, Declaration } from '#plugin/kind';
 import type { Reference } from '#plugin/port';
 import type { SinkPort, SinkTraits } from '#plugin/sink';
 import type { SourcePort, SourceTraits } from '#plugin/source';
+import { DEFAULT_PAGE_SIZE } from '../../drives/domain/page-size.js';
 
 /** The keys that a document of any kind may have. */
 export type AutomationDocument = JsonObject & {
@@ -54,7 +55,7 @@ export function roundSettings({ round = {} }: AutomationDocument): RoundSettings
     ? parseDuration(round.commit_reserve)
     : Math.min(5000, timeoutMs / 4);
   return {
-    pageSize: round.page_size ?? 4000,
+    pageSize: round.page_size ?? DEFAULT_PAGE_SIZE,
     workMs: timeoutMs - reserveMs,
     maxUnresolved: round.max_unresolved ?? 100_000,
   };

@@ -1,4 +1,4 @@
-import type { Catalog } from '#catalog/catalog';
+import type { Catalog } from '#plugin/catalog';
 import { parseDuration } from '#documents/domain/duration';
 import { type Finding, within } from '#documents/domain/finding';
 import { checkSchema, documentSchema, type Schema } from '#documents/domain/schema';

@@ -1,6 +1,6 @@
 import { fromMs, type Queryable, replanned, toMs } from '#database/statement';
 import { parseJson } from '#expression/json';
-import type { SourceItem } from '#plugin/source';
+import type { PageItem, SourceItem } from '#plugin/source';
 import type { Chain, LedgerRow } from '../domain/row.js';
 import { readKey, UNRESOLVED } from './sql.js';
 
@@ -61,8 +61,11 @@ export async function storedItems(
   on: Queryable,
   drive: string,
   rows: readonly LedgerRow[],
-): Promise<SourceItem[]> {
+): Promise<PageItem[]> {
   if (rows.length === 0) return [];
   const found = await on.query(ITEMS, [drive, rows.map(({ position }) => position)]);
-  return found.map(({ item }) => parseJson(item) as unknown as SourceItem);
+  return found.map(({ item: text }) => {
+    const item = parseJson(text) as unknown as SourceItem;
+    return { change: item.change, load: () => item };
+  });
 }

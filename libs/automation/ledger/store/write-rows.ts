@@ -55,7 +55,7 @@ function encodeRows(rows: Commit['rows']): string {
       ...row,
       key: storedKey(row.key),
       error: row.error && JSON.stringify(row.error),
-      item: item && stringifyJson(item),
+      item: item && stringifyJson(item.load()),
       open: isOpen(row.state),
     })),
   );

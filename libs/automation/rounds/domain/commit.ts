@@ -1,4 +1,4 @@
-import type { SourceItem } from '#plugin/source';
+import type { PageItem } from '#plugin/source';
 import type { Drive } from '../../drives/domain/drive.js';
 import { isOpen, type LedgerRow } from '../../ledger/domain/row.js';
 
@@ -11,7 +11,7 @@ interface Mark {
 export interface Commit {
   drive: Drive;
   /** Ledger rows to write; `item` is given for one that is new. */
-  rows: { row: LedgerRow; item: SourceItem | null }[];
+  rows: { row: LedgerRow; item: PageItem | null }[];
   /** Positions of rows to delete: intents that left nothing to remember. */
   removed: number[];
   /** The record's rows past this position, which the round did not load, wait for their turn. */

@@ -67,27 +67,28 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
   /** False if the entry must wait for a later round. */
   const place = (entry: Entry, prepared: Prepared): boolean => {
     const { key, deliveryKey, row } = entry;
-    const { item, body, source } = prepared;
+    const { item, op, body, fields, source } = prepared;
     entry.verdict = row?.superseded && rules.isKeyed ? 'superseded' : prepared.outcome;
     if (entry.verdict) return true;
     if (probed && !probed.has(key)) return false;
-    const address = item.op === 'delete' ? addresses?.delete(key) : undefined;
+    const address = op === 'delete' ? addresses?.delete(key) : undefined;
     if (address === 'later') return false;
     if (address === 'nowhere') return Boolean((entry.verdict = SKIPPED));
     const destination = address?.destination ?? prepared.destination;
     const write = {
       deliveryKey,
       key,
-      op: item.op,
+      op,
+      fields,
       body,
       source,
       ref: destination === key ? null : destination,
     };
-    const size = wireBytes(write);
+    const size = wireBytes(write, sendable.at(-1)?.write ?? undefined);
     if (size > WRITE_BYTES) return Boolean((entry.verdict = tooLarge(item)));
     if (bytes + size > WRITE_BYTES) return false;
     bytes += size;
-    if (item.op === 'upsert' && destination !== null) addresses?.upsert(key, destination);
+    if (op === 'upsert' && destination !== null) addresses?.upsert(key, destination);
     entry.write = write;
     sendable.push(entry);
     return true;

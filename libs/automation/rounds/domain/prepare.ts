@@ -6,17 +6,19 @@ import { keyText } from '#plugin/key';
 import { TRANSFORM_VARIABLES, type Transform, type TransformScope } from '#plugin/kind';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { Operation } from '#plugin/sink';
-import type { SourceItem } from '#plugin/source';
+import type { PageItem, SourceItem } from '#plugin/source';
 
 /** An item after its transform. */
 export interface Prepared {
-  item: SourceItem;
+  item: PageItem;
+  op: Operation;
   key: string;
   /** The record has a key, but it could not be worked out. */
   unkeyed: boolean;
   /** Set when there is nothing to send. */
   outcome: Outcome | null;
   body: string;
+  fields: readonly string[] | null;
   source: string | null;
   /** The mapped key, for an upsert into a sink that keeps one record per key. */
   destination: string | null;
@@ -32,16 +34,24 @@ export interface PrepareRules {
 
 const KEY_RULE = 'a key is a string, a number or a boolean, or a list of them';
 
-export function preparer(rules: PrepareRules): (item: SourceItem) => Prepared {
+export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | null {
   const { transform, keyFields, seesSource, operations } = rules;
   const keyOf =
     rules.keyExpression === undefined
       ? undefined
       : compileExpression(rules.keyExpression, TRANSFORM_VARIABLES);
 
+  let lastFields: string[] = [];
+  /** Records in a row that have the same fields share one list, which then crosses to the sink host once. */
+  const fieldsOf = (record: Json) => {
+    if (!isJsonObject(record)) return null;
+    const fields = Object.keys(record);
+    const isSame = fields.length === lastFields.length && fields.every((field, i) => field === lastFields[i]);
+    return isSame ? lastFields : (lastFields = fields);
+  };
+
   /** Fills in `prepared`, and answers with the outcome of an item that is not to be sent. */
-  const run = (prepared: Prepared, scope: TransformScope): Outcome | null => {
-    const { item } = prepared;
+  const run = (prepared: Prepared, item: SourceItem, scope: TransformScope): Outcome | null => {
     const keyFault = item.key === null && keyOf ? nameByExpression(prepared, scope, keyOf) : null;
     if (item.op === 'upsert' && !transform.accepts(scope)) return SKIPPED;
     if (keyFault || !operations.includes(item.op)) return keyFault ?? SKIPPED;
@@ -60,17 +70,22 @@ export function preparer(rules: PrepareRules): (item: SourceItem) => Prepared {
         if (prepared.unkeyed) name(prepared, scope, prepared.destination);
       }
       prepared.body = stringifyJson(record);
+      prepared.fields = fieldsOf(record);
       if (exceedsBytes(prepared.body, LIMITS.rowBytes)) return tooLarge(item);
     }
     if (seesSource) prepared.source = stringifyJson(scope);
     return null;
   };
 
-  return (item) => {
+  return (pageItem) => {
+    const item = pageItem.load();
+    if (!item) return null;
     const { key, op, type, change } = item;
     const unkeyed = key === null && !item.fault && (keyOf !== undefined || keyFields !== undefined);
     const prepared: Prepared = {
-      item,
+      item: pageItem,
+      op,
+      fields: null,
       key: key ?? change,
       unkeyed,
       outcome: null,
@@ -85,7 +100,7 @@ export function preparer(rules: PrepareRules): (item: SourceItem) => Prepared {
     };
     if (key === null && !unkeyed) scope.item.key = change;
     try {
-      prepared.outcome = run(prepared, scope);
+      prepared.outcome = run(prepared, item, scope);
     } catch (error) {
       prepared.outcome = expressionFault(error, []);
       if (prepared.unkeyed && keyFields && !keyOf) nameByKeyFields(prepared, scope, keyFields, transform);
@@ -94,7 +109,7 @@ export function preparer(rules: PrepareRules): (item: SourceItem) => Prepared {
   };
 }
 
-export function tooLarge({ change }: SourceItem): Outcome {
+export function tooLarge({ change }: { change: string }): Outcome {
   return refused(
     'row_too_large',
     `The record of change ${change} is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`,

@@ -24,7 +24,7 @@ export function rowOf(
     position,
     key,
     deliveryKey,
-    op: row?.op ?? prepared!.item.op,
+    op: row?.op ?? prepared!.op,
     unkeyed: row?.unkeyed ?? prepared!.unkeyed,
     superseded: row?.superseded ?? false,
     ...settlement,

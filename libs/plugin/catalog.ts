@@ -1,7 +1,7 @@
 import type { JsonObject } from '#expression/json';
-import type { AutomationKind } from '#plugin/kind';
-import { BATCHINGS, DELIVERY_MODES, INPUT_SHAPES, OPERATIONS, type SinkPort } from '#plugin/sink';
-import type { SourcePort } from '#plugin/source';
+import type { AutomationKind } from './kind.js';
+import { BATCHINGS, DELIVERY_MODES, INPUT_SHAPES, OPERATIONS, type SinkPort } from './sink.js';
+import type { SourcePort } from './source.js';
 
 /** Each entry's own config type is checked by its schema, so the catalog takes any. */
 export interface CatalogEntries {

@@ -1,0 +1,24 @@
+import { PerformanceObserver } from 'node:perf_hooks';
+import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+
+const YOUNG_BYTES = 30_000_000;
+
+/**
+ * V8 sizes its heap for the machine, so on a large one a busy service would hold 450 MB, nearly all of it
+ * garbage. These settings are made here, not on the command line, so that they hold however it is started.
+ * Call this before loading the service.
+ */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=100');
+  // A page's objects outlive a collection or two, which V8 would take as a reason to allocate them as old.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  // The young space's limit cannot be set in a running process, but its growth can be switched off.
+  let factor = 1;
+  const grow = (by: number) => setFlagsFromString(`--semi-space-growth-factor=${(factor = by)}`);
+  grow(1);
+  new PerformanceObserver(() => {
+    const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space')!;
+    const wanted = young.space_size < YOUNG_BYTES ? 2 : 1;
+    if (wanted !== factor) grow(wanted);
+  }).observe({ entryTypes: ['gc'] });
+}

@@ -1,0 +1,71 @@
+import { Problem } from '#client/problem';
+import type { CheckedEvent } from './event.js';
+import { MalformedInput, type RawValue, ValueSplitter } from './split-values.js';
+
+/** Events that travel as one message, one a line, and so cost one disk sync. */
+export interface Pack {
+  bytes: Buffer;
+  events: number;
+  /** The distinct ids among them, and the line of each. */
+  ids: string[];
+  idLines: number[];
+}
+
+/** Large enough to spread the sync, small enough that rereading the cursor's message is cheap. */
+const PACK_LENGTH = 240 * 1024;
+
+/** Checks a body as it arrives, and keeps nothing of it but the packs. `count` includes repeated ids. */
+export async function checkAndPack(check: (raw: RawValue) => CheckedEvent, body: AsyncIterable<Uint8Array>) {
+  const packs: Pack[] = [];
+  const splitter = new ValueSplitter();
+  let [lines, ids, length, count] = [[] as string[], new Map<string, number>(), 0, 0];
+  const seal = () => {
+    if (lines.length === 0) return;
+    packs.push({
+      bytes: Buffer.from(lines.join('\n')),
+      events: lines.length,
+      ids: [...ids.keys()],
+      idLines: [...ids.values()],
+    });
+    [lines, ids, length] = [[], new Map<string, number>(), 0];
+  };
+  const add = (raw: RawValue) => {
+    const { text, id } = refusing(count++, () => check(raw));
+    if (length + text.length > PACK_LENGTH) seal();
+    if (id !== null && ids.has(id)) return;
+    if (id !== null) ids.set(id, lines.length);
+    lines.push(text);
+    length += text.length;
+  };
+  for await (const chunk of body) refusing(undefined, () => splitter.push(chunk)).forEach(add);
+  refusing(undefined, () => splitter.end()).forEach(add);
+  seal();
+  return { packs, count };
+}
+
+function refusing<T>(index: number | undefined, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof MalformedInput)) throw error;
+    const { line, code, message } = error;
+    const place = index === undefined ? `Line ${line}` : `Event ${index + 1} (line ${line})`;
+    throw new Problem(
+      code === 'row_too_large' ? 413 : 422,
+      code,
+      `Nothing was appended. ${place}: ${message}`,
+      { line, index },
+    );
+  }
+}
+
+/** The pack without the events of some of its ids, which are given by their index in `ids`. */
+export function withoutIds(pack: Pack, indexes: ReadonlySet<number>): Pick<Pack, 'bytes' | 'events'> {
+  if (indexes.size === 0) return pack;
+  const dropped = new Set([...indexes].map((index) => pack.idLines[index]));
+  const lines = pack.bytes
+    .toString()
+    .split('\n')
+    .filter((_, line) => !dropped.has(line));
+  return { bytes: Buffer.from(lines.join('\n')), events: lines.length };
+}

@@ -1,0 +1,15 @@
+// Compiles apps/ and libs/ into dist/. Types are checked apart, by `npm run check`.
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+
+const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+const { status } = spawnSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });
+if (status !== 0) process.exit(status ?? 1);
+
+// Removing only the outputs of deleted sources leaves dist/ usable by a `pawl dev` that is running.
+for (const output of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
+  const source = output.replace(/\.(d\.ts|js)$/, '.ts');
+  if (source !== output && !existsSync(source)) rmSync(`dist/${output}`);
+}
+chmodSync(JSON.parse(readFileSync('package.json', 'utf8')).bin.pawl, 0o755);

@@ -1,0 +1,46 @@
+import { projectGraph, projectOf } from './import-graph.js';
+
+const PURE = /\/domain\/|^libs\/(expression|plugin)\//;
+const INFRASTRUCTURE =
+  /^(@nestjs\/|@nats-io\/|pg$|typeorm|undici$|fastify$|node:(fs|net|child_process|timers))/;
+
+/** Every breach of the import rules, as a sentence. */
+export function breachesOf(graph) {
+  const breaches = [graph, projectGraph(graph)].flatMap((each) => {
+    const cycle = findCycle(each);
+    return cycle ? [`Import cycle: ${cycle.join(' → ')}`] : [];
+  });
+  for (const [file, imports] of graph) {
+    const app = imports.find((each) => each.startsWith('apps/') && projectOf(each) !== projectOf(file));
+    if (app) breaches.push(`${file} imports ${app}, which belongs to an app`);
+    const path = PURE.test(file) && pathToInfrastructure(graph, file, new Set());
+    if (path) breaches.push(`Pure code imports infrastructure: ${path.join(' → ')}`);
+  }
+  return breaches;
+}
+
+function pathToInfrastructure(graph, file, seen) {
+  if (INFRASTRUCTURE.test(file)) return [file];
+  if (seen.has(file)) return undefined;
+  seen.add(file);
+  for (const next of graph.get(file) ?? []) {
+    const path = pathToInfrastructure(graph, next, seen);
+    if (path) return [file, ...path];
+  }
+  return undefined;
+}
+
+function findCycle(graph) {
+  const cleared = new Set();
+  const visit = (node, path) => {
+    if (path.includes(node)) return [...path.slice(path.indexOf(node)), node];
+    if (cleared.has(node)) return undefined;
+    for (const next of graph.get(node) ?? []) {
+      const cycle = visit(next, [...path, node]);
+      if (cycle) return cycle;
+    }
+    cleared.add(node);
+    return undefined;
+  };
+  return [...graph.keys()].map((node) => visit(node, [])).find(Boolean);
+}

@@ -1,10 +1,15 @@
 // Compiles apps/ and libs/ into dist/. Types are checked apart, by `npm run check`.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-const { status } = spawnSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });
+const compiled = once(spawn(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' }), 'exit');
+// Loaded only now, so that it works beside the compiler from the start.
+const { buildTypes } = await import('./build-types.js');
+buildTypes();
+const [status] = await compiled;
 if (status !== 0) process.exit(status ?? 1);
 
 // Removing only the outputs of deleted sources leaves dist/ usable by a `pawl dev` that is running.

@@ -1,0 +1,5 @@
+/** `pawl/client`: the HTTP API, typed. */
+export type * from './answers.js';
+export * from './client.js';
+export { Problem } from './problem.js';
+export { ExactNumber, type Json, type JsonObject, parseJson, stringifyJson } from '#expression/json';

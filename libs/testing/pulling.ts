@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import type { Json, JsonObject } from '#expression/json';
+import type { Page, Pull, Pullable, SourceContext, SourceItem, SourcePort } from '#plugin/source';
+
+/** A source that has no items yet. */
+export interface EmptySource<Context> {
+  config: JsonObject;
+  context: Context;
+  close(): Promise<void>;
+}
+
+export type LoadedPage = Omit<Page, 'items'> & { items: SourceItem[] };
+
+const MOST_PAGES = 100;
+
+/** Pulls from a fixture as the engine would, and checks what must hold of every page. */
+export class Puller {
+  readonly port: SourcePort;
+  readonly #config: JsonObject;
+  readonly #context: SourceContext;
+
+  constructor(port: SourcePort<never, never>, { config, context }: EmptySource<unknown>) {
+    this.port = port as SourcePort;
+    this.#config = config;
+    this.#context = context as SourceContext;
+  }
+
+  /** The cursor of a new drive. */
+  async start(): Promise<Json> {
+    return (await this.port.start?.(this.#config, this.#context)) ?? null;
+  }
+
+  /** Lends one open source to several pulls. */
+  async whileOpen<T>(
+    work: (pull: (options: Partial<Pull>) => Promise<LoadedPage>) => Promise<T>,
+  ): Promise<T> {
+    const open = this.port.open(this.#config, this.#context);
+    return work((options) => pullPage(open, options)).finally(() => open.close());
+  }
+
+  /** Opens the source anew, as when a drive moves between workers. */
+  afresh(options: Partial<Pull> = {}): Promise<LoadedPage> {
+    return this.whileOpen((pull) => pull(options));
+  }
+
+  /** Pulls until the source has no more. Each page comes with the cursor that it was pulled `from`. */
+  async drain(cursor: Json, options: Partial<Pull> = {}) {
+    const pages: (LoadedPage & { from: Json })[] = [];
+    for (let more = true; more;) {
+      assert.ok(pages.length < MOST_PAGES, `The source still has "more" after ${MOST_PAGES} pages.`);
+      const page = await this.afresh({ ...options, cursor });
+      pages.push({ ...page, from: cursor });
+      ({ cursor, more } = page);
+    }
+    return { pages, cursor, items: pages.flatMap(({ items }) => items) };
+  }
+}
+
+async function pullPage(open: Pullable, options: Partial<Pull>): Promise<LoadedPage> {
+  const signal = AbortSignal.timeout(20_000);
+  const pull = { cursor: null, limit: 1000, maxBytes: 1 << 20, waitMs: 0, signal, ...options };
+  const page = await open.pull(pull);
+  assert.ok(page.items.length <= pull.limit, 'A page has more items than its limit.');
+  assert.ok((page.againInMs ?? 0) >= 0, 'againInMs must not be negative.');
+  const items = page.items.flatMap((entry) => {
+    const item = entry.load();
+    assert.match(entry.change, /^[\w-]{1,128}$/);
+    assert.deepEqual(entry.load(), item, 'An item must load the same each time.');
+    if (item) assert.equal(item.change, entry.change);
+    return item ?? [];
+  });
+  // The engine stores a cursor as JSON.
+  return { ...page, items, cursor: JSON.parse(JSON.stringify(page.cursor)) as Json };
+}

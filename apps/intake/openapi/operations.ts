@@ -1,0 +1,181 @@
+import type { Schema } from '#documents/domain/schema';
+import * as requests from '../requests.js';
+import { listOf, ref } from './components.js';
+import type { RequestClass } from './request-schema.js';
+
+/** What cannot be read from a controller. Shapes are only named here: each is defined where it is enforced. */
+export interface Operation {
+  id: string;
+  summary: string;
+  query?: RequestClass;
+  body?: RequestClass;
+  /** Keys of the body that a later step checks, and against what. */
+  refines?: Record<string, Schema>;
+  /** A body that no request class reads, by media type. */
+  content?: Record<string, Schema>;
+  answer: Schema;
+  /** Further statuses that come with the same answer, and their meaning. */
+  also?: Record<number, string>;
+  /** Takes no token. */
+  open?: true;
+}
+
+const PENDING = { 202: 'The command is stored and will be applied. Repeat it to get its outcome.' };
+const OBJECT = { type: 'object' };
+const PROBE = { type: 'object', properties: { status: { type: 'string' } }, required: ['status'] };
+
+/** By method and path. The names of a path's parameters need not be the controller's. */
+export const OPERATIONS: Record<string, Operation> = {
+  'POST /api/v1/apply': {
+    id: 'apply',
+    summary: 'Check documents, and apply them if all are valid',
+    body: requests.ApplyRequest,
+    refines: { documents: { items: ref('Document') } },
+    answer: ref('ApplyAnswer'),
+  },
+  'GET /api/v1/{collection}': {
+    id: 'listDocuments',
+    summary: 'List the documents that the caller may read',
+    query: requests.ListQuery,
+    answer: listOf('StoredDocument'),
+  },
+  'GET /api/v1/{collection}/{name}': {
+    id: 'getDocument',
+    summary: 'Get a document, with its secrets masked',
+    answer: ref('StoredDocument'),
+  },
+  'DELETE /api/v1/{collection}/{name}': {
+    id: 'deleteDocument',
+    summary: 'Delete a resource that is not in use. For an automation this is the delete command',
+    query: requests.DeleteQuery,
+    answer: { anyOf: [ref('DeleteAnswer'), ref('CommandAnswer')] },
+    also: PENDING,
+  },
+  'POST /api/v1/threads/{name}/events': {
+    id: 'appendEvents',
+    summary: 'Append one event, an array of events or JSON Lines',
+    content: {
+      'application/json': { anyOf: [ref('Event'), { type: 'array', items: ref('Event') }] },
+      'application/x-ndjson': { type: 'string', description: 'One event on each line.' },
+    },
+    answer: ref('AppendAnswer'),
+  },
+  'POST /api/v1/automations/{name}/commands': {
+    id: 'sendCommand',
+    summary: "Send a control or one of the kind's actions. The catalog gives each one's input",
+    body: requests.CommandRequest,
+    answer: ref('CommandAnswer'),
+    also: PENDING,
+  },
+  'GET /api/v1/automations/{name}/commands': {
+    id: 'listCommands',
+    summary: "List an automation's commands",
+    query: requests.HistoryQuery,
+    answer: listOf('HistoryEntry'),
+  },
+  'GET /api/v1/automations/{name}/commands/{request_id}': {
+    id: 'getCommand',
+    summary: 'Get the outcome of a command',
+    answer: ref('CommandAnswer'),
+  },
+  'GET /api/v1/automations/{name}/status': {
+    id: 'getStatus',
+    summary: "Get an automation's drives, counts and issues",
+    answer: ref('AutomationStatus'),
+  },
+  'GET /api/v1/automations/{name}/ledger': {
+    id: 'listLedger',
+    summary: 'List the items that were not delivered at the first attempt',
+    query: requests.LedgerQuery,
+    answer: listOf('LedgerEntry'),
+  },
+  'POST /api/v1/automations/source-samples': {
+    id: 'sampleSource',
+    summary: 'Read some payloads from a source, without moving a cursor',
+    body: requests.SamplesRequest,
+    answer: ref('SamplesAnswer'),
+  },
+  'POST /api/v1/automations/preview': {
+    id: 'preview',
+    summary: 'Show what an automation would deliver, without writing',
+    body: requests.PreviewRequest,
+    answer: ref('PreviewAnswer'),
+  },
+  'GET /api/v1/catalog': {
+    id: 'getCatalog',
+    summary: 'List the kinds, their commands and the ports, with their schemas',
+    answer: ref('CatalogAnswer'),
+  },
+  'GET /api/v1/health': {
+    id: 'getHealth',
+    summary: 'List what needs a person, among all that the caller may read',
+    answer: ref('Health'),
+  },
+  'POST /api/v1/principals': {
+    id: 'createPrincipal',
+    summary: 'Create a principal and its first token',
+    body: requests.PrincipalRequest,
+    answer: ref('IssuedToken'),
+  },
+  'GET /api/v1/principals': {
+    id: 'listPrincipals',
+    summary: 'List the principals',
+    query: requests.ListQuery,
+    answer: listOf('PrincipalEntry'),
+  },
+  'POST /api/v1/principals/{name}/tokens': {
+    id: 'issueToken',
+    summary: 'Issue another token',
+    answer: ref('IssuedToken'),
+  },
+  'GET /api/v1/principals/{name}/tokens': {
+    id: 'listTokens',
+    summary: "List a principal's tokens, without their values",
+    answer: listOf('TokenEntry'),
+  },
+  'DELETE /api/v1/principals/{name}/tokens': {
+    id: 'revokeTokens',
+    summary: "Revoke all of a principal's tokens",
+    answer: ref('RevokeAnswer'),
+  },
+  'DELETE /api/v1/principals/{name}/tokens/{id}': {
+    id: 'revokeToken',
+    summary: 'Revoke one token',
+    answer: ref('RevokeAnswer'),
+  },
+  'GET /api/v1/{collection}/{name}/grants': {
+    id: 'listGrants',
+    summary: "List a resource's owner and grants",
+    answer: ref('GrantList'),
+  },
+  'PUT /api/v1/{collection}/{name}/grants/{principal}': {
+    id: 'grant',
+    summary: "Set a principal's level on a resource",
+    body: requests.GrantRequest,
+    answer: ref('Grant'),
+  },
+  'DELETE /api/v1/{collection}/{name}/grants/{principal}': {
+    id: 'revokeGrant',
+    summary: 'Take a grant away',
+    answer: ref('Grant'),
+  },
+  'GET /api/v1/openapi.json': {
+    id: 'getOpenApi',
+    summary: 'Get this description',
+    answer: OBJECT,
+    open: true,
+  },
+  'GET /api/v1/documents.schema.json': {
+    id: 'getDocumentSchema',
+    summary: "Get the JSON Schema of documents for an editor, plugins' kinds and ports included",
+    answer: OBJECT,
+  },
+  'GET /health/live': { id: 'live', summary: 'Check that this process answers', answer: PROBE, open: true },
+  'GET /health/ready': {
+    id: 'ready',
+    summary: 'Check that this process reaches Postgres and NATS',
+    answer: PROBE,
+    also: { 503: 'It does not.' },
+    open: true,
+  },
+};

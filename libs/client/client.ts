@@ -1,32 +1,32 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { request } from 'undici';
-import { type Json, type JsonObject, parseJson, stringifyJson } from '#expression/json';
+import { type Json, type JsonObject, stringifyJson } from '#expression/json';
 import type {
   AppendAnswer,
   ApplyAnswer,
   AutomationStatus,
+  CatalogAnswer,
   Collection,
   CommandAnswer,
+  Grant,
+  GrantList,
+  Health,
+  HistoryEntry,
+  IssuedToken,
   LedgerEntry,
+  Level,
   List,
   OpenState,
-  ProblemBody,
+  PreviewAnswer,
+  PrincipalEntry,
+  RevokeAnswer,
+  SamplesAnswer,
   StoredDocument,
+  TokenEntry,
 } from './answers.js';
-import { Problem } from './problem.js';
+import { collect, pages, type Paging } from './paging.js';
+import { type ClientOptions, DEFAULT_TIMEOUT_MS, Transport } from './transport.js';
 
-export interface ClientOptions {
-  /** The server's address, without `/api/v1`. */
-  url: string;
-  token: string;
-  /** The longest that one request may take, its answer included. Two minutes by default. */
-  timeoutMs?: number;
-}
-
-export interface Paging {
-  limit?: number;
-  after?: string;
-}
+export { collect, pages, type ClientOptions, type Paging };
 
 export interface LedgerQuery extends Paging {
   /** Every open state when left out. */
@@ -46,13 +46,23 @@ export interface DeleteAnswer {
   result: 'deleted';
 }
 
-interface Call {
-  query?: Record<string, string | number | undefined>;
-  body?: string | Uint8Array;
-  type?: string;
+export interface SamplesRequest {
+  /** A source port's name. */
+  source: string;
+  config: JsonObject;
+  /** From 1 to 100. */
+  limit: number;
 }
 
-const DEFAULT_TIMEOUT_MS = 120_000;
+export interface PreviewRequest {
+  document: Json;
+  /** At most 100 payloads. When left out, up to `limit` are read from the document's source. */
+  samples?: Json[];
+  limit?: number;
+  /** Documents that it names and that need not be applied yet. In findings they count from 1. */
+  with?: Json[];
+}
+
 const PENDING_PAUSE_MS = 250;
 
 /**
@@ -65,45 +75,34 @@ const PENDING_PAUSE_MS = 250;
  * No failed request is repeated, and no redirect is followed, so the token reaches `url` alone.
  */
 export class Client {
-  readonly #url: string;
-  readonly #token: string;
-  readonly #timeoutMs: number;
+  readonly #transport: Transport;
 
-  constructor({ url, token, timeoutMs = DEFAULT_TIMEOUT_MS }: ClientOptions) {
-    const { origin, pathname } = new URL(url);
-    this.#url = origin + pathname.replace(/\/+$/, '');
-    this.#token = token;
-    this.#timeoutMs = timeoutMs;
+  constructor(options: ClientOptions) {
+    this.#transport = new Transport(options);
   }
 
   apply(documents: Json[], { dryRun = false } = {}): Promise<ApplyAnswer> {
-    return this.#call('POST', ['apply'], { body: stringifyJson({ documents, dry_run: dryRun }) });
+    return this.#transport.call('POST', ['apply'], { body: stringifyJson({ documents, dry_run: dryRun }) });
   }
 
   list(collection: Collection, paging: Paging = {}): Promise<List<StoredDocument>> {
-    return this.#call('GET', [collection], { query: { ...paging } });
+    return this.#transport.call('GET', [collection], { query: { ...paging } });
   }
 
   async listAll(collection: Collection): Promise<StoredDocument[]> {
-    const documents: StoredDocument[] = [];
-    for (let after: string | undefined; ;) {
-      const page = await this.list(collection, { after });
-      documents.push(...page.items);
-      if (page.next === null) return documents;
-      after = page.next;
-    }
+    return (await collect((paging) => this.list(collection, paging))).items;
   }
 
   get(collection: Collection, name: string): Promise<StoredDocument> {
-    return this.#call('GET', [collection, name]);
+    return this.#transport.call('GET', [collection, name]);
   }
 
   delete(collection: Exclude<Collection, 'automations'>, name: string): Promise<DeleteAnswer> {
-    return this.#call('DELETE', [collection, name]);
+    return this.#transport.call('DELETE', [collection, name]);
   }
 
   deleteAutomation(name: string, requestId: string): Promise<CommandAnswer> {
-    return this.#call('DELETE', ['automations', name], { query: { request_id: requestId } });
+    return this.#transport.call('DELETE', ['automations', name], { query: { request_id: requestId } });
   }
 
   /** Takes events as values, or as JSON Lines, which are sent as they are. 32 MiB at most. */
@@ -111,82 +110,91 @@ export class Client {
     const call = Array.isArray(events)
       ? { body: stringifyJson(events) }
       : { body: events, type: 'application/x-ndjson' };
-    return this.#call('POST', ['threads', thread, 'events'], call);
+    return this.#transport.call('POST', ['threads', thread, 'events'], call);
   }
 
   command(automation: string, command: CommandRequest): Promise<CommandAnswer> {
     const body = stringifyJson({ ...command });
-    return this.#call('POST', ['automations', automation, 'commands'], { body });
+    return this.#transport.call('POST', ['automations', automation, 'commands'], { body });
   }
 
   commandOutcome(automation: string, requestId: string): Promise<CommandAnswer> {
-    return this.#call('GET', ['automations', automation, 'commands', requestId]);
+    return this.#transport.call('GET', ['automations', automation, 'commands', requestId]);
   }
 
   status(automation: string): Promise<AutomationStatus> {
-    return this.#call('GET', ['automations', automation, 'status']);
+    return this.#transport.call('GET', ['automations', automation, 'status']);
   }
 
   ledger(automation: string, query: LedgerQuery = {}): Promise<List<LedgerEntry>> {
-    return this.#call('GET', ['automations', automation, 'ledger'], { query: { ...query } });
+    return this.#transport.call('GET', ['automations', automation, 'ledger'], { query: { ...query } });
   }
 
-  async #call<Answer>(method: string, segments: string[], call: Call = {}): Promise<Answer> {
-    const { status, text } = await this.#exchange(method, this.#address(segments, call), call);
-    const answer = parseObject(text);
-    if (answer && status >= 200 && status < 300) return answer as Answer;
-    if (answer && isProblemBody(answer)) throw Problem.from(answer);
-    throw new Problem(
-      502,
-      'unexpected_answer',
-      `${this.#url} answered HTTP ${status}, but not as Pawl does.`,
-    );
+  /** Newest first. */
+  history(automation: string, paging: Paging = {}): Promise<List<HistoryEntry>> {
+    return this.#transport.call('GET', ['automations', automation, 'commands'], { query: { ...paging } });
   }
 
-  #address(segments: string[], { query = {} }: Call): URL {
-    // URL parsers resolve these even when they are escaped, which would reach another route.
-    const stray = segments.find((segment) => /^\.{0,2}$/.test(segment));
-    if (stray !== undefined) throw new Problem(400, 'invalid_name', `"${stray}" is not a name.`);
-    const address = new URL(`${this.#url}/api/v1/${segments.map(encodeURIComponent).join('/')}`);
-    for (const [name, value] of Object.entries(query)) {
-      if (value !== undefined) address.searchParams.set(name, String(value));
-    }
-    return address;
+  health(): Promise<Health> {
+    return this.#transport.call('GET', ['health']);
   }
 
-  async #exchange(method: string, address: URL, { body, type = 'application/json' }: Call) {
-    const signal = AbortSignal.timeout(this.#timeoutMs);
-    const headers = {
-      authorization: `Bearer ${this.#token}`,
-      ...(body !== undefined && { 'content-type': type }),
-    };
-    try {
-      const response = await request(address, {
-        method,
-        headers,
-        body,
-        signal,
-        headersTimeout: 0,
-        bodyTimeout: 0,
-      });
-      return { status: response.statusCode, text: await response.body.text() };
-    } catch (error) {
-      if (!signal.aborted) throw this.#transportProblem(error);
-      throw new Problem(504, 'no_answer', `${this.#url} did not answer within ${this.#timeoutMs / 1000}s.`);
-    }
+  catalog(): Promise<CatalogAnswer> {
+    return this.#transport.call('GET', ['catalog']);
   }
 
-  #transportProblem(error: unknown): Problem {
-    // A host with several addresses fails with one error for each.
-    const cause = (error instanceof AggregateError ? error.errors[0] : error) as NodeJS.ErrnoException;
-    const neverConnected =
-      cause.syscall === 'connect' ||
-      cause.syscall === 'getaddrinfo' ||
-      /CONNECT_TIMEOUT|CERT|SSL|TLS|UNABLE_TO_VERIFY/.test(cause.code ?? '');
-    const reason = cause.message.trim();
-    return neverConnected
-      ? new Problem(503, 'server_unreachable', `Cannot reach Pawl at ${this.#url} (${reason}).`)
-      : new Problem(504, 'no_answer', `The connection to ${this.#url} broke before it answered (${reason}).`);
+  /** The JSON Schema of every kind of document, for editors. */
+  documentsSchema(): Promise<JsonObject> {
+    return this.#transport.call('GET', ['documents.schema.json']);
+  }
+
+  /** Moves no cursor. */
+  samples(request: SamplesRequest): Promise<SamplesAnswer> {
+    return this.#transport.call('POST', ['automations', 'source-samples'], { body: stringifyJson(request) });
+  }
+
+  /** Writes nothing. */
+  preview(request: PreviewRequest): Promise<PreviewAnswer> {
+    return this.#transport.call('POST', ['automations', 'preview'], { body: stringifyJson(request) });
+  }
+
+  createPrincipal(name: string, { operator = false } = {}): Promise<IssuedToken> {
+    return this.#transport.call('POST', ['principals'], { body: stringifyJson({ name, operator }) });
+  }
+
+  principals(paging: Paging = {}): Promise<List<PrincipalEntry>> {
+    return this.#transport.call('GET', ['principals'], { query: { ...paging } });
+  }
+
+  createToken(principal: string): Promise<IssuedToken> {
+    return this.#transport.call('POST', ['principals', principal, 'tokens']);
+  }
+
+  tokens(principal: string, paging: Paging = {}): Promise<List<TokenEntry>> {
+    return this.#transport.call('GET', ['principals', principal, 'tokens'], { query: { ...paging } });
+  }
+
+  revokeToken(principal: string, tokenId: string): Promise<RevokeAnswer> {
+    return this.#transport.call('DELETE', ['principals', principal, 'tokens', tokenId]);
+  }
+
+  revokeAllTokens(principal: string): Promise<RevokeAnswer> {
+    return this.#transport.call('DELETE', ['principals', principal, 'tokens']);
+  }
+
+  /** Replaces the level that the principal had. */
+  grant(collection: Collection, name: string, principal: string, level: Level): Promise<Grant> {
+    return this.#transport.call('PUT', [collection, name, 'grants', principal], {
+      body: stringifyJson({ level }),
+    });
+  }
+
+  revokeGrant(collection: Collection, name: string, principal: string): Promise<Grant> {
+    return this.#transport.call('DELETE', [collection, name, 'grants', principal]);
+  }
+
+  grants(collection: Collection, name: string, paging: Paging = {}): Promise<GrantList> {
+    return this.#transport.call('GET', [collection, name, 'grants'], { query: { ...paging } });
   }
 }
 
@@ -204,18 +212,4 @@ export async function untilApplied(
     if (answer.state === 'applied' || performance.now() >= deadline) return answer;
     await delay(PENDING_PAUSE_MS);
   }
-}
-
-function parseObject(text: string): object | null {
-  try {
-    const value = parseJson(text);
-    return typeof value === 'object' ? value : null;
-  } catch {
-    return null;
-  }
-}
-
-function isProblemBody(answer: object): answer is ProblemBody {
-  const { status, code, detail } = answer as Partial<ProblemBody>;
-  return typeof status === 'number' && typeof code === 'string' && typeof detail === 'string';
 }

@@ -1,9 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import type { CommandAnswer } from '#client/answers';
-import { untilApplied } from '#client/client';
+import { type Client, type CommandRequest, untilApplied } from '#client/client';
 import { Problem } from '#client/problem';
 import { Failure } from './failure.js';
+import { print, printJson } from './terminal/output.js';
 import { during } from './terminal/progress.js';
+
+export interface CommandOptions {
+  requestId?: string;
+  json: boolean;
+}
+
+/** Sends a command, and prints its outcome once it is applied. */
+export async function sendCommand(
+  client: Client,
+  automation: string,
+  command: Omit<CommandRequest, 'request_id'>,
+  { requestId, json }: CommandOptions,
+  view: (answer: CommandAnswer) => string[],
+): Promise<void> {
+  const answer = await control((id) => client.command(automation, { ...command, request_id: id }), requestId);
+  if (json) printJson(answer);
+  else print(...view(answer));
+}
 
 /** Sends a command and waits until it is applied. When that stays unknown, it says how to ask again safely. */
 export async function control(

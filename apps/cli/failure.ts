@@ -1,3 +1,5 @@
+import { Problem } from '#client/problem';
+
 /** A place in an input file. Lines and columns count from 1. */
 export interface Place {
   file: string;
@@ -42,4 +44,17 @@ const FILE_ERRORS: Record<string, string> = {
 export function unreadable(path: string, error: unknown): Failure {
   const { code = '', message } = error as NodeJS.ErrnoException;
   return new Failure('unreadable_file', `Cannot read ${path}: ${FILE_ERRORS[code] ?? message}.`);
+}
+
+/** Adds what to do next to the refusals that `hints` names by their code. */
+export async function withHints<Result>(
+  hints: Record<string, string>,
+  work: Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof Problem) || !Object.hasOwn(hints, error.code)) throw error;
+    throw new Failure(error.code, error.message, { hint: hints[error.code] });
+  }
 }

@@ -1,69 +1,14 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { type AddressInfo, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import pg from 'pg';
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { CONTROL_CHARACTER, inProject, pipeline, useCli } from '../../apps/cli/testing/use-cli.js';
 import { useSystem } from '../support/system.js';
 
-const inProject = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const system = useSystem();
-const cwd = mkdtempSync(join(tmpdir(), 'pawl-cli-'));
-afterAll(() => rmSync(cwd, { recursive: true }));
-
-/** `line` is split at spaces. */
-function start(line: string, variables: NodeJS.ProcessEnv = {}) {
-  const { api_url: PAWL_URL, token: PAWL_TOKEN, database_url: SHOP_DATABASE_URL } = system.env;
-  const env = { ...process.env, NO_COLOR: '1', PAWL_URL, PAWL_TOKEN, SHOP_DATABASE_URL, ...variables };
-  const args = line.split(' ').map((word) => (word.startsWith('examples/') ? inProject(word) : word));
-  const child = spawn(process.execPath, [inProject('dist/apps/cli/main.js'), ...args], { cwd, env });
-  const output = { stdout: '', stderr: '' };
-  child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
-  child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
-  onTestFinished(() => void child.kill());
-  return { child, output, done: once(child, 'close').then(([code]) => ({ code, ...output })) };
-}
-
-function pawl(line: string, input = '', variables: NodeJS.ProcessEnv = {}) {
-  const { child, done } = start(line, variables);
-  child.stdin.end(input);
-  return done;
-}
-
-async function ok(line: string, input?: string): Promise<string> {
-  const { code, stdout, stderr } = await pawl(line, input);
-  expect(code, stderr).toBe(0);
-  return stdout;
-}
-
-const json = async (line: string, input?: string) => JSON.parse(await ok(`${line} --json`, input));
-const write = (name: string, text: string) => writeFileSync(join(cwd, name), text);
-
-async function sql(text: string, values: unknown[] = []) {
-  const database = new pg.Client(system.env.database_url);
-  await database.connect();
-  return (await database.query(text, values).finally(() => database.end())).rows;
-}
-
-/** A thread and a sync called `name`, into a table of that name. */
-const pipeline = (name: string, body = 'payload', key = 'item.key') => `kind: thread
-name: ${name}
----
-kind: sync
-name: ${name}
-source: { port: thread, config: { thread: ${name} } }
-transform:
-  map:
-    key: ${key}
-    body: ${body}
-sink:
-  port: postgres.table
-  config: { connection: shop, table: ${name}, key: [key] }
-`;
+const { start, pawl, ok, json, write } = useCli(system);
+const sql = (text: string) => system.sql(text);
 
 async function declare(name: string, body?: string, key?: string): Promise<void> {
   await sql(`CREATE TABLE ${name} (key text PRIMARY KEY, body jsonb)`);
@@ -75,10 +20,16 @@ const keysOf = async (table: string) =>
 
 describe('the command line', () => {
   it('gives every command --json and an example', async () => {
-    const commands = [...(await ok('--help')).matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
-    expect(commands).toEqual(expect.arrayContaining(['setup', 'serve', 'apply', 'emit', 'discard']));
-    for (const name of commands)
-      expect(await ok(`${name} --help`)).toMatch(new RegExp(`--json[^]*\\$ .*pawl ${name}`));
+    const listed = (help: string) =>
+      [...help.matchAll(/^ {2}(?!help)([a-z][a-z-]+)[ |]/gm)].map(([, name]) => name);
+    const commands = listed(await ok('--help'));
+    // The loop also reaches the subcommands that it adds.
+    for (const name of commands) {
+      const help = await ok(`${name} --help`);
+      expect(help).toMatch(new RegExp(`--json[^]*\\$ .*pawl ${name}`));
+      commands.push(...listed(help.split('Commands:')[1] ?? '').map((member) => `${name} ${member}`));
+    }
+    expect(commands).toEqual(expect.arrayContaining(['setup', 'emit', 'run-now', 'grant add', 'token list']));
   });
 
   it.each([
@@ -89,6 +40,22 @@ describe('the command line', () => {
     'discard x',
     'emit x --type t',
     'ledger x --limit 0',
+    'catalog sync --schema',
+    'samples',
+    'samples x --thread y',
+    'samples x --type t',
+    'samples x --limit 101',
+    'preview',
+    'preview -f - --watch',
+    'preview -f - --samples -',
+    'resync x --from 2026-03-01T00:00:00',
+    'set-identity x',
+    'action x y --input k',
+    'action x y --input k=1 --input k=2',
+    'principal',
+    'token revoke x',
+    'token revoke x y --all',
+    'grant add thread x y owner',
   ])('exits 2 for `pawl %s`', async (line) =>
     expect(await pawl(line)).toMatchObject({ code: 2, stdout: '' }),
   );
@@ -108,7 +75,6 @@ describe('the command line', () => {
   it('finds its server in ./.pawl/env.json', async () => {
     const unset = { PAWL_URL: undefined, PAWL_TOKEN: undefined };
     expect((await pawl('get', '', unset)).stderr).toContain('pawl dev');
-    mkdirSync(join(cwd, '.pawl'));
     write('.pawl/env.json', JSON.stringify(system.env));
     expect(await pawl('get', '', unset)).toMatchObject({ code: 0 });
   });
@@ -265,8 +231,7 @@ describe('pawl emit', () => {
 describe('watching and controlling', () => {
   it('shows a pause, the lag and the recovery while it watches', async () => {
     await declare('watched');
-    const { child, output, done } = start('status watched --watch --json');
-    const latest = () => JSON.parse(output.stdout.trim().split('\n').at(-1) || '{}');
+    const { child, latest, done } = start('status watched --watch --json');
     await ok('pause watched');
     await ok('emit watched', '{"key":"a","data":1}');
     await expect.poll(latest).toMatchObject({ delivered: 0, drives: [{ phase: 'paused', lag: 1 }] });
@@ -282,7 +247,7 @@ describe('watching and controlling', () => {
     await ok('emit escaped', JSON.stringify({ key, data: { [key]: key } }));
     await expect.poll(() => json('ledger escaped')).toMatchObject({ items: [{ item_key: key }] });
     for (const options of ['', ' --json', ` --key ${key}`]) {
-      expect(await ok(`ledger escaped${options}`)).not.toMatch(/[^\P{Cc}\n]/u);
+      expect(await ok(`ledger escaped${options}`)).not.toMatch(CONTROL_CHARACTER);
     }
     expect(await ok(`discard escaped --key ${key}`)).toContain('Discarded 1 item');
     expect(await ok('ledger escaped --state resolved')).toContain('discarded');

@@ -1,10 +1,11 @@
-import { applyDocuments, loadDocuments } from '../documents/apply-files.js';
+import { applyDocuments, NOTHING_APPLIED } from '../documents/apply-files.js';
+import { loadDocuments } from '../documents/load.js';
 import { connect } from '../server.js';
 import { note, print, printJson } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
 import { appliedView } from '../views/documents.js';
-import { findingView } from '../views/failure.js';
+import { warningView } from '../views/failure.js';
 
 export interface ApplyOptions {
   file: string[];
@@ -13,12 +14,15 @@ export interface ApplyOptions {
 }
 
 export async function apply({ file, dryRun, json }: ApplyOptions): Promise<void> {
-  const loaded = await loadDocuments(file, process.env);
+  const loaded = await loadDocuments(file, process.env, NOTHING_APPLIED);
   const client = connect();
   const { items, warnings } = await during(dryRun ? 'Checking' : 'Applying', () =>
     applyDocuments(client, loaded, dryRun),
   );
   if (json) return printJson({ items, warnings, dry_run: dryRun });
-  for (const warning of warnings) note(...findingView(warning, `${paint.yellow('warning:')} `));
-  print(...appliedView(items, dryRun), ...(dryRun ? [paint.dim('Dry run: nothing was changed.')] : []));
+  for (const warning of warnings) note(...warningView(warning));
+  print(
+    appliedView(items, dryRun).join('\n'),
+    ...(dryRun ? [paint.dim('Dry run: nothing was changed.')] : []),
+  );
 }

@@ -1,22 +1,19 @@
 import type { LedgerEntry, List } from '#client/answers';
-import type { Client, LedgerQuery } from '#client/client';
+import { type Client, collect, type LedgerQuery, type Paging } from '#client/client';
+import { ITEMS_READ, ROWS_SHOWN } from '../limits.js';
 import { connect } from '../server.js';
 import { count, counted } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { print, printJson } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
-import { indented } from '../terminal/table.js';
-import { yamlView } from '../views/documents.js';
+import { indented, paragraphs } from '../terminal/table.js';
 import { causesView, entriesView, entryView, nextStepsView, OPEN_STATES } from '../views/ledger.js';
+import { yamlView } from '../views/yaml.js';
 
 export interface LedgerOptions extends LedgerQuery {
   json: boolean;
 }
-
-const ROWS_SHOWN = 20;
-const ITEMS_READ = 1000;
-const PAGE_SIZE = 250;
 
 export async function ledger(name: string, { json, limit, ...query }: LedgerOptions): Promise<void> {
   const client = connect();
@@ -42,23 +39,18 @@ export async function ledger(name: string, { json, limit, ...query }: LedgerOpti
     if (!one) sections.push([paint.bold(`Causes${scope}`), ...indented(causesView(items))]);
     sections.push([paint.bold('Next'), ...indented(nextStepsView(name, items, one))]);
   }
-  print(sections.map((lines) => lines.join('\n')).join('\n\n'));
+  print(paragraphs(sections).join('\n'));
 }
 
 function read(client: Client, name: string, query: LedgerQuery, limit: number, withPayloads: boolean) {
-  return during('Reading the ledger', async (progress): Promise<List<LedgerEntry>> => {
-    const items: LedgerEntry[] = [];
-    for (let { after } = query; ;) {
-      const page = await client.ledger(name, {
-        ...query,
-        after,
-        limit: Math.min(PAGE_SIZE, limit - items.length),
-      });
-      items.push(...page.items.map((entry) => (withPayloads ? entry : { ...entry, payload: null })));
-      if (page.next === null || items.length >= limit) return { items, next: page.next };
-      after = page.next;
-      progress.update(counted(items.length, 'item'));
-    }
+  return during('Reading the ledger', (progress) => {
+    let seen = 0;
+    const readPage = async (paging: Paging): Promise<List<LedgerEntry>> => {
+      const { items, next } = await client.ledger(name, { ...query, ...paging });
+      progress.update(counted((seen += items.length), 'item'));
+      return { items: withPayloads ? items : items.map((entry) => ({ ...entry, payload: null })), next };
+    };
+    return collect(readPage, { limit, after: query.after });
   });
 }
 

@@ -7,6 +7,7 @@ import { inert } from '../terminal/inert.js';
 import { note, print, printJson } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
+import { CLEAR_SCREEN, startWatching } from '../terminal/watching.js';
 import { overview, statusView } from '../views/status.js';
 
 export interface StatusOptions {
@@ -21,7 +22,6 @@ interface Reading {
 
 const REFRESH_MS = 1000;
 const PARALLEL_READS = 16;
-const CLEAR_SCREEN = '\u001b[H\u001b[J';
 
 export async function status(name: string | undefined, { watch, json }: StatusOptions): Promise<void> {
   const client = connect();
@@ -34,13 +34,11 @@ export async function status(name: string | undefined, { watch, json }: StatusOp
 
 /** A terminal is redrawn; anything else gets each change. It outlasts a restart of the server. */
 async function keepShowing(first: Reading, read: () => Promise<Reading>, json: boolean): Promise<void> {
-  const redraws = process.stdout.isTTY && process.env.TERM !== 'dumb' && !json;
+  const { redraws } = startWatching(json);
   const outage = (error: unknown) => {
     if (error instanceof Problem && error.status >= 500) return error;
     throw error;
   };
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(0));
-  process.stdout.once('error', () => process.exit(0));
   let shown = '';
   for (let reading: Reading | Problem = first; ; reading = await read().catch(outage)) {
     const current = reading instanceof Problem ? reading.message : JSON.stringify(reading.answer);

@@ -1,3 +1,5 @@
+import { isJsonObject, type Json, type JsonObject } from '#expression/json';
+
 const REFERENCE = /\$\{env:([^}]*)(\}?)/g;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
@@ -44,5 +46,15 @@ export class Environment {
       'g',
     );
     return message.replace(pattern, (value) => this.#references.get(value) ?? '');
+  }
+
+  /** The same for every string within an object. */
+  concealIn(object: JsonObject): JsonObject {
+    const within = (value: Json): Json => {
+      if (typeof value === 'string') return this.conceal(value);
+      if (Array.isArray(value)) return value.map(within);
+      return isJsonObject(value) ? this.concealIn(value) : value;
+    };
+    return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, within(value)]));
   }
 }

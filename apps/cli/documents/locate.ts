@@ -1,6 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node } from 'yaml';
 import type { DocumentFinding } from '#client/answers';
 import type { Finding } from '../failure.js';
+import { pathText } from '../terminal/format.js';
 import { type ParsedDocument, startOf } from './parse.js';
 
 const LONGEST_EXCERPT = 160;
@@ -53,10 +54,4 @@ function excerptOf({ root, source }: ParsedDocument, lineStart: number): string 
   const [start, end] = transform.range;
   const within = lineStart + line.search(/\S/) >= start && lineStart + line.trimEnd().length <= end;
   return within && line.length <= LONGEST_EXCERPT ? line : undefined;
-}
-
-function pathText(path: DocumentFinding['path']): string {
-  return path
-    .map((step, index) => (typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step))
-    .join('');
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseJson, stringifyJson } from '#expression/json';
-import { yamlView } from '../views/documents.js';
+import { yamlView } from '../views/yaml.js';
 import { Environment } from './environment.js';
 import { locate } from './locate.js';
 import { parseSource } from './parse.js';

@@ -19,7 +19,7 @@ export async function readSources(paths: string[]): Promise<Source[]> {
         sources.set(path, decode('<stdin>', await buffer(process.stdin)));
         continue;
       }
-      for (const file of (await stat(path)).isDirectory() ? await filesIn(path) : [path]) {
+      for (const file of await filesAt(path)) {
         // A pipe, as in `-f <(…)`, has no real path.
         const identity = await realpath(file).catch(() => file);
         if (!sources.has(identity)) sources.set(identity, decode(file, await readFile(file)));
@@ -31,6 +31,10 @@ export async function readSources(paths: string[]): Promise<Source[]> {
     }
   }
   return [...sources.values()];
+}
+
+export async function filesAt(path: string): Promise<string[]> {
+  return (await stat(path)).isDirectory() ? filesIn(path) : [path];
 }
 
 async function filesIn(folder: string): Promise<string[]> {

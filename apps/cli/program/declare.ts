@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Collection } from '#client/answers';
+import { collectionOf, KINDS } from '../kinds.js';
 
 export interface OutputOptions {
   json: boolean;
@@ -12,6 +14,25 @@ export function declare(program: Command, usage: string, summary: string, exampl
     .description(summary)
     .option('--json', 'print JSON instead of text', false)
     .addHelpText('after', `\n${heading}:\n${examples.map((example) => `  $ ${example}`).join('\n')}`);
+}
+
+/** Adds a command that only holds others, such as `token` for `token create`. */
+export function declareFamily(program: Command, name: string, summary: string, examples: string[]): Command {
+  return (
+    declare(program, name, summary, examples)
+      .usage('<command>')
+      // Commander gives an option to the outermost command that declares it, wherever it is written.
+      .hook('preAction', (family, member) => void member.setOptionValue('json', family.opts().json))
+  );
+}
+
+export const FILES_HELP = 'a YAML or JSON file, a folder, or - for standard input; repeatable';
+export const KIND_HELP = `${KINDS.join(', ')}; singular or plural`;
+
+export function kind(word: string): Collection {
+  const collection = collectionOf(word);
+  if (collection) return collection;
+  throw new InvalidArgumentError(`Expected one of ${KINDS.join(', ')}.`);
 }
 
 export function wholeNumber(min: number, max: number): (text: string) => number {

@@ -1,18 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Collection } from '#client/answers';
 import type { ApplyOptions } from '../commands/apply.js';
+import type { CatalogOptions } from '../commands/catalog.js';
 import type { DeleteOptions } from '../commands/delete.js';
 import type { EmitOptions } from '../commands/emit.js';
-import { collectionOf, KINDS } from '../kinds.js';
-import { declare, once, type OutputOptions, repeated } from './declare.js';
-
-const KIND_HELP = `${KINDS.join(', ')}; singular or plural`;
-
-function kind(word: string): Collection {
-  const collection = collectionOf(word);
-  if (collection) return collection;
-  throw new InvalidArgumentError(`Expected one of ${KINDS.join(', ')}.`);
-}
+import { declare, FILES_HELP, kind, KIND_HELP, once, type OutputOptions, repeated } from './declare.js';
 
 export function declareInputCommands(program: Command): void {
   program.commandsGroup('Declare:');
@@ -21,12 +13,8 @@ export function declareInputCommands(program: Command): void {
     'pawl apply -f examples/orders',
     'pawl apply -f connection.yaml -f sync.yaml --dry-run',
   ])
-    .requiredOption(
-      '-f, --file <path>',
-      'a YAML or JSON file, a folder, or - for standard input; repeatable',
-      repeated,
-    )
-    .option('--dry-run', 'check and compare, but change nothing', false)
+    .requiredOption('-f, --file <path>', FILES_HELP, repeated)
+    .option('--dry-run', 'check and show what would change, but change nothing', false)
     .action(async (options: ApplyOptions) => {
       const { apply } = await import('../commands/apply.js');
       await apply(options);
@@ -50,6 +38,21 @@ export function declareInputCommands(program: Command): void {
     .action(async (collection: Collection, name: string, options: DeleteOptions) => {
       const { deleteDocument } = await import('../commands/delete.js');
       await deleteDocument(collection, name, options);
+    });
+
+  declare(program, 'catalog', 'List the kinds and ports, or show the keys of one', [
+    'pawl catalog',
+    'pawl catalog postgres.table',
+    'pawl catalog --schema > pawl.schema.json',
+  ])
+    .argument('[name]', 'a kind or a port')
+    .option('--schema', 'print the JSON Schema of all documents, for an editor', false)
+    .action(async (name: string | undefined, options: CatalogOptions, command: Command) => {
+      if (options.schema && name !== undefined) {
+        command.error("error: option '--schema' takes no name; '--json' has the schema of one kind or port");
+      }
+      const { catalog } = await import('../commands/catalog.js');
+      await catalog(name, options);
     });
 
   program.commandsGroup('Feed:');

@@ -7,7 +7,7 @@ import { failureView } from '../views/failure.js';
 const HINTS: Record<string, string> = {
   server_unreachable: 'Check that it is running (`pawl dev` starts one), or set PAWL_URL to its address.',
   unexpected_answer: "Check that PAWL_URL is the server's address, without /api/v1.",
-  not_found: '`pawl get` lists what exists.',
+  not_found: '`pawl get` lists what exists and this token may read.',
   request_conflict: 'Use another --request-id, or leave it out.',
 };
 
@@ -16,8 +16,9 @@ const TOKEN_HINT = 'Check that PAWL_TOKEN is a token of this server.';
 /** Explains a failure on standard error, and with `--json` on standard output too. Returns the exit code. */
 export async function reportFailure(error: unknown, json: boolean): Promise<number> {
   if (error instanceof CommanderError) {
-    if (json && error.exitCode !== 0)
-      printJson({ code: 'usage', detail: error.message.replace(/^error: /, '') });
+    const detail =
+      error.code === 'commander.help' ? 'missing command' : error.message.replace(/^error: /, '');
+    if (json && error.exitCode !== 0) printJson({ code: 'usage', detail });
     await flushed();
     return error.exitCode === 0 ? 0 : 2;
   }

@@ -50,3 +50,8 @@ export function fields(entries: [label: string, value: string][]): string[] {
 export function indented(lines: string[], indent = '  '): string[] {
   return lines.map((line) => line && indent + line);
 }
+
+/** Groups of lines with a blank line between them. An empty group leaves no gap. */
+export function paragraphs(groups: string[][]): string[] {
+  return groups.flatMap((lines) => (lines.length > 0 ? ['', ...lines] : [])).slice(1);
+}

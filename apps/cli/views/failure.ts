@@ -11,6 +11,12 @@ export function failureView({ message, details: { errors = [], hint } }: Failure
   ];
 }
 
+export const WARNING = `${paint.yellow('warning:')} `;
+
+export function warningView(finding: Finding): string[] {
+  return findingView(finding, WARNING);
+}
+
 /** Starts with `file:line:column`, which editors and terminals turn into a link. */
 export function findingView({ file, line, column, path, message, excerpt }: Finding, label = ''): string[] {
   const place = inert([file, line, column].filter((part) => part !== undefined).join(':'));

@@ -1,8 +1,9 @@
 import type { AutomationStatus, DriveStatus, LedgerCounts, OpenState, Phase } from '#client/answers';
-import { clip, count, due } from '../terminal/format.js';
+import { count, due } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
-import { type Column, fields, indented, table } from '../terminal/table.js';
+import { type Column, fields, indented, paragraphs, table } from '../terminal/table.js';
+import { faultText, issuesView } from './issues.js';
 import { OPEN_STATES, stateColor } from './ledger.js';
 
 /** From the phase that needs a person most to the one that needs none. */
@@ -32,8 +33,11 @@ export function overview(statuses: AutomationStatus[]): string[] {
     ],
     statuses,
   );
-  const errors = statuses.flatMap(({ name, drives }) => drives.flatMap((drive) => errorLine(name, drive)));
-  return errors.length > 0 ? [...lines, '', ...errors] : lines;
+  return paragraphs([
+    lines,
+    statuses.flatMap((status) => errorLines(status, () => status.name)),
+    issuesView(statuses.flatMap(({ issues }) => issues)),
+  ]);
 }
 
 export function statusView(status: AutomationStatus, now: number): string[] {
@@ -55,28 +59,26 @@ export function statusView(status: AutomationStatus, now: number): string[] {
     ['ledger', ledgerText(ledger)],
     ['receipts', count(receipts)],
   ]);
-  const remarks = [...drives.flatMap((drive) => errorLine(drive.name, drive)), ...advice(status)];
-  return [
-    `${paint.bold(inert(name))}  ${paint.dim(inert(`${kind}, generation ${generation}, runs as ${subject}`))}`,
-    '',
-    ...indented([...driveTable, '', ...totals]),
-    ...(remarks.length > 0 ? ['', ...remarks] : []),
-  ];
+  return paragraphs([
+    [
+      `${paint.bold(inert(name))}  ${paint.dim(inert(`${kind}, generation ${generation}, runs as ${subject}`))}`,
+    ],
+    indented([...driveTable, '', ...totals]),
+    issuesView(status.issues),
+    [...errorLines(status, (drive) => drive.name), ...advice(status)],
+  ]);
 }
 
-function advice(status: AutomationStatus): string[] {
-  const name = inert(status.name);
-  const byPhase: Record<Phase, string[]> = {
-    blocked: [`Fix the cause, then run \`pawl resume ${name}\`.`],
-    degraded: ['It keeps its place and tries again by itself.'],
-    backpressure: ['Too many items are unresolved, so new ones wait until the ledger drains.'],
-    paused: [`\`pawl resume ${name}\` carries on.`],
-    active: [],
-  };
-  const open = OPEN_STATES.some((state) => status.ledger[state] > 0);
+/** For what is no issue, and so comes without a remedy from the server. */
+function advice({ name, drives, ledger, issues }: AutomationStatus): string[] {
+  const paused = drives.some(({ phase }) => phase === 'paused');
+  const open = OPEN_STATES.some((state) => ledger[state] > 0);
+  const ledgerIsNamed = issues.some(({ remedy }) => remedy.includes('pawl ledger'));
   return [
-    ...byPhase[worstPhase(status)],
-    ...(open ? [`\`pawl ledger ${name}\` shows what was not delivered, and why.`] : []),
+    ...(paused ? [`\`pawl resume ${inert(name)}\` carries on.`] : []),
+    ...(open && !ledgerIsNamed
+      ? [`\`pawl ledger ${inert(name)}\` shows what was not delivered, and why.`]
+      : []),
   ];
 }
 
@@ -97,9 +99,11 @@ function ledgerText(ledger: LedgerCounts): string {
   return parts.map((state) => stateColor(state)(`${count(ledger[state])} ${state}`)).join(', ') || 'empty';
 }
 
-function errorLine(owner: string, { phase, last_error: error }: DriveStatus): string[] {
-  if (!error) return [];
-  return [
-    `${PHASES[phase](`${inert(owner)}:`)} ${inert(clip(error.message, 1000))} ${paint.dim(`(${inert(error.code)})`)}`,
-  ];
+/** The drives' last errors, but for those that an issue already quotes. */
+function errorLines({ drives, issues }: AutomationStatus, labelOf: (drive: DriveStatus) => string): string[] {
+  return drives.flatMap((drive) => {
+    const { phase, last_error: error } = drive;
+    if (!error || issues.some(({ message }) => message.includes(error.message))) return [];
+    return `${PHASES[phase](`${inert(labelOf(drive))}:`)} ${faultText(error)}`;
+  });
 }

@@ -1,0 +1,50 @@
+import type { Collection, Level } from '#client/answers';
+import { collect } from '#client/client';
+import { withHints } from '../failure.js';
+import { nounOf } from '../kinds.js';
+import type { OutputOptions } from '../program/declare.js';
+import { connect } from '../server.js';
+import { inert } from '../terminal/inert.js';
+import { print, printJson } from '../terminal/output.js';
+import { during } from '../terminal/progress.js';
+import { grantsView } from '../views/access.js';
+
+const HINTS = { not_found: '`pawl get` lists the documents, and `pawl principal list` the principals.' };
+
+export async function addGrant(
+  collection: Collection,
+  name: string,
+  principal: string,
+  level: Level,
+  { json }: OutputOptions,
+): Promise<void> {
+  const grant = await during('Granting', () =>
+    withHints(HINTS, connect().grant(collection, name, principal, level)),
+  );
+  if (json) printJson(grant);
+  else print(inert(`Granted ${principal} ${level} on ${nounOf(collection)} ${name}.`));
+}
+
+export async function listGrants(
+  collection: Collection,
+  name: string,
+  { json }: OutputOptions,
+): Promise<void> {
+  const client = connect();
+  const list = await during('Listing', () => collect((paging) => client.grants(collection, name, paging)));
+  if (json) printJson(list);
+  else print(grantsView(list).join('\n'));
+}
+
+export async function revokeGrant(
+  collection: Collection,
+  name: string,
+  principal: string,
+  { json }: OutputOptions,
+): Promise<void> {
+  const grant = await during('Revoking', () =>
+    withHints(HINTS, connect().revokeGrant(collection, name, principal)),
+  );
+  if (json) printJson(grant);
+  else print(inert(`${principal} now has no grant on ${nounOf(collection)} ${name}.`));
+}

@@ -1,0 +1,12 @@
+import type { OutputOptions } from '../program/declare.js';
+import { connect } from '../server.js';
+import { print, printJson } from '../terminal/output.js';
+import { during } from '../terminal/progress.js';
+import { healthView } from '../views/issues.js';
+
+export async function health({ json }: OutputOptions): Promise<void> {
+  const answer = await during('Checking', () => connect().health());
+  if (json) printJson(answer);
+  else print(healthView(answer).join('\n'));
+  if (!answer.healthy) process.exitCode = 1;
+}

@@ -1,0 +1,73 @@
+import type { PreviewResult } from '#client/answers';
+import { chooseAutomation } from '../documents/choose.js';
+import { loadDocuments, placed, placingRefusal } from '../documents/load.js';
+import { saves } from '../documents/saves.js';
+import { MOST_SAMPLES } from '../limits.js';
+import { reportFailure } from '../program/report-failure.js';
+import { lookLikeEvents, readSamples } from '../samples/read-samples.js';
+import { connect } from '../server.js';
+import { note, print, printJson } from '../terminal/output.js';
+import { paint } from '../terminal/paint.js';
+import { during } from '../terminal/progress.js';
+import { CLEAR_SCREEN, startWatching } from '../terminal/watching.js';
+import { WARNING, warningView } from '../views/failure.js';
+import { previewView } from '../views/preview.js';
+
+export interface PreviewOptions {
+  file: string[];
+  samples?: string;
+  limit?: number;
+  watch: boolean;
+  json: boolean;
+}
+
+export async function preview(name: string | undefined, options: PreviewOptions): Promise<void> {
+  if (options.watch) await previewEachSave(name, options);
+  else if (!(await previewOnce(name, options))) process.exitCode = 1;
+}
+
+/** A half-written document or a server that is restarting is shown, and the next save tries again. */
+async function previewEachSave(name: string | undefined, options: PreviewOptions): Promise<void> {
+  const { file, samples, json } = options;
+  const { redraws } = startWatching(json);
+  for await (const _save of saves(file.concat(samples ?? []))) {
+    if (redraws) process.stdout.write(CLEAR_SCREEN);
+    await previewOnce(name, options).catch((error: unknown) => reportFailure(error, json));
+    if (!json) note('', paint.dim('Watching for the next save. Ctrl-C stops.'));
+  }
+}
+
+/** Answers whether no sample failed. */
+async function previewOnce(name: string | undefined, options: PreviewOptions): Promise<boolean> {
+  const { file, limit, json } = options;
+  const { documents, environment } = await loadDocuments(file, process.env);
+  const { automation, resources } = chooseAutomation(documents, name);
+  const sent = { documents: [automation, ...resources], environment };
+  const samples = options.samples === undefined ? undefined : await samplesIn(options.samples, limit);
+  const request = {
+    document: automation.value,
+    with: resources.map(({ value }) => value),
+    ...(samples ? { samples } : { limit }),
+  };
+  const answer = await during('Previewing', () => placingRefusal(sent, '', connect().preview(request)));
+  const results = answer.results.map(({ error, ...result }): PreviewResult =>
+    error ? { error: { ...error, message: environment.conceal(error.message) } } : result,
+  );
+  const warnings = placed(sent, answer.warnings);
+  const passed = results.every(({ error }) => !error);
+
+  if (json) printJson({ ...answer, results, warnings });
+  else {
+    print(previewView({ ...answer, results }, automation.value).join('\n'));
+    for (const warning of warnings) note(...warningView(warning));
+  }
+  if (!passed && lookLikeEvents(samples ?? []))
+    note(`${WARNING}The samples look like whole events. A sample is only an event's data.`);
+  return passed;
+}
+
+async function samplesIn(path: string, limit: number | undefined) {
+  const { samples, more } = await readSamples(path, limit ?? MOST_SAMPLES);
+  if (more && limit === undefined) note(`${WARNING}Only the first ${MOST_SAMPLES} samples are previewed.`);
+  return samples;
+}

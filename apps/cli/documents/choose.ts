@@ -1,0 +1,28 @@
+import { quote, suggest } from '#documents/domain/wording';
+import { Failure } from '../failure.js';
+import { objectIn, textIn } from '../json-parts.js';
+import { isAutomationKind } from '../kinds.js';
+import type { ParsedDocument } from './parse.js';
+
+/** The automation that `name` picks, or the only one, and the threads and connections that came with it. */
+export function chooseAutomation(
+  documents: ParsedDocument[],
+  name: string | undefined,
+): { automation: ParsedDocument; resources: ParsedDocument[] } {
+  const isAutomation = ({ value }: ParsedDocument) => isAutomationKind(objectIn(value).kind);
+  const nameOf = ({ value }: ParsedDocument) => textIn(objectIn(value).name);
+  const automations = documents.filter(isAutomation);
+  const matches = automations.filter((each) => name === undefined || nameOf(each) === name);
+  const [automation] = matches;
+  if (!automation) {
+    const which = name === undefined ? '.' : ` ${quote(name)}; ${suggest(name, automations.map(nameOf))}`;
+    throw new Failure('no_automation', `The files hold no automation${which}`);
+  }
+  if (matches.length > 1) {
+    const list = matches.map((each) => `${quote(nameOf(each))} in ${each.source.file}`).join(', ');
+    throw new Failure('ambiguous_automation', `The files hold several automations: ${list}.`, {
+      hint: new Set(matches.map(nameOf)).size > 1 ? 'Add the name of one.' : 'Pass only one of those files.',
+    });
+  }
+  return { automation, resources: documents.filter((each) => !isAutomation(each)) };
+}

@@ -1,0 +1,106 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { ActionOptions } from '../commands/action.js';
+import type { ControlOptions } from '../commands/controls.js';
+import type { IdentityOptions } from '../commands/set-identity.js';
+import { declare, once, oneOf, repeated, wholeNumber } from './declare.js';
+
+const REPLAY_STATES = ['retrying', 'dead', 'uncertain'];
+const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+export function declareControlCommands(program: Command): void {
+  program.commandsGroup('Control:');
+
+  declareControl(program, 'pause', 'Stop delivering; events keep being stored', [
+    'pawl pause orders-to-table',
+  ]).option('--drive <drive>', 'only this drive', once);
+
+  declareControl(program, 'resume', 'Carry on from where it was paused', [
+    'pawl resume orders-to-table',
+  ]).option('--drive <drive>', 'only this drive', once);
+
+  declareControl(program, 'run-now', 'Start a round now', ['pawl run-now orders-to-table']).option(
+    '--drive <drive>',
+    'only this drive',
+    once,
+  );
+
+  declareControl(program, 'resync', 'Read the source again, or from another position', [
+    'pawl resync orders-to-table',
+    'pawl resync orders-to-table --from 2026-03-01T00:00:00Z',
+  ])
+    .option('--from <position>', 'start, now, or an instant with its zone (default: start)', position)
+    .option('--confirm', 'go ahead although an at-most-once sink may get items a second time');
+
+  declareControl(program, 'replay', 'Send ledger items again, through the current transform', [
+    'pawl replay orders-to-table',
+    'pawl replay orders-to-table --key 1042 --key 1043',
+  ])
+    .option('--key <key>', 'only this record; repeatable', repeated)
+    .option('--state <state>', `only ${REPLAY_STATES.join(', ')}; repeatable`, (state, earlier?: string[]) =>
+      repeated(oneOf(REPLAY_STATES, state), earlier),
+    );
+
+  declareControl(program, 'discard', 'Give up on dead or uncertain items without sending them', [
+    'pawl discard orders-to-table --key 1042',
+  ]).requiredOption('--key <key>', 'the record to give up on; repeatable', repeated);
+
+  declareCommand(program, 'set-identity', 'Choose the principal whose rights an automation runs with', [
+    'pawl set-identity orders-to-table fulfilment',
+  ])
+    .argument('<principal>', 'the principal to run as')
+    .option(
+      '--expected-generation <number>',
+      'refuse unless this is the identity generation (default: the current one)',
+      wholeNumber(0, Number.MAX_SAFE_INTEGER),
+    )
+    .action(async (name: string, principal: string, options: IdentityOptions) => {
+      const { setIdentity } = await import('../commands/set-identity.js');
+      await setIdentity(name, principal, options);
+    });
+
+  declareCommand(program, 'action', "Run one of the actions of an automation's kind", [
+    'pawl action orders-watchdog test_alert --input note=drill',
+  ])
+    .argument('<action>', 'an action that `pawl catalog <kind>` lists')
+    .option('--input <key=value>', 'one input, as text or JSON; repeatable', assignments)
+    .action(async (name: string, actionName: string, options: ActionOptions) => {
+      const { action } = await import('../commands/action.js');
+      await action(name, actionName, options);
+    });
+}
+
+function declareCommand(program: Command, name: string, summary: string, examples: string[]): Command {
+  return declare(program, name, summary, examples)
+    .argument('<name>', "the automation's name")
+    .option('--request-id <id>', 'makes the command safe to repeat (default: a new id)', once);
+}
+
+/** A command whose options are its whole input. */
+function declareControl(
+  program: Command,
+  control: 'pause' | 'resume' | 'run-now' | 'resync' | 'replay' | 'discard',
+  summary: string,
+  examples: string[],
+): Command {
+  return declareCommand(program, control, summary, examples).action(
+    async (name: string, options: ControlOptions) => {
+      const controls = await import('../commands/controls.js');
+      await controls[control === 'run-now' ? 'runNow' : control](name, options);
+    },
+  );
+}
+
+/** An instant must give its zone, so that it means the same on every host. */
+function position(text: string, earlier?: string): string {
+  if (text === 'start' || text === 'now' || (INSTANT.test(text) && !Number.isNaN(Date.parse(text))))
+    return once(text, earlier);
+  throw new InvalidArgumentError('Expected start, now, or an instant such as 2026-03-01T00:00:00Z.');
+}
+
+function assignments(text: string, earlier = new Map<string, string>()): Map<string, string> {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Expected key=value.');
+  const key = text.slice(0, split);
+  if (earlier.has(key)) throw new InvalidArgumentError('This key is given twice.');
+  return earlier.set(key, text.slice(split + 1));
+}

@@ -1,0 +1,19 @@
+import type { Change } from '#client/answers';
+import type { Json } from '#expression/json';
+import { pathText } from '../terminal/format.js';
+import { inert } from '../terminal/inert.js';
+import { paint } from '../terminal/paint.js';
+import { yamlView } from './yaml.js';
+
+/** Each path, then what it loses and what it gains. */
+export function changesView(changes: Change[]): string[] {
+  return changes.flatMap(({ path, before, after }) => [
+    inert(pathText(path)),
+    ...side('-', before).map(paint.red),
+    ...side('+', after).map(paint.green),
+  ]);
+}
+
+function side(mark: string, value: Json | undefined): string[] {
+  return value === undefined ? [] : yamlView(value).map((line) => `  ${mark} ${line}`);
+}

@@ -75,7 +75,8 @@ function queryParameters(operation: Operation | undefined): object[] {
   }));
 }
 
-function describeOperation({ status }: Route, { id, summary, body, content, answer, also, open }: Operation) {
+function describeOperation(route: Route, operation: Operation): object {
+  const { id, summary, body, content, answer, status = route.status, also, open } = operation;
   const accepted = body ? { 'application/json': ref(body.name) } : content;
   const answers = Object.entries({ [status]: STATUS_CODES[status], ...also }).map(
     ([code, description]) => [code, { description, content: media({ 'application/json': answer }) }] as const,

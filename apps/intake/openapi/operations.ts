@@ -14,6 +14,8 @@ export interface Operation {
   /** A body that no request class reads, by media type. */
   content?: Record<string, Schema>;
   answer: Schema;
+  /** The status of a success, for a handler that sets its own. */
+  status?: number;
   /** Further statuses that come with the same answer, and their meaning. */
   also?: Record<number, string>;
   /** Takes no token. */
@@ -65,6 +67,7 @@ export const OPERATIONS: Record<string, Operation> = {
     summary: "Send a control or one of the kind's actions. The catalog gives each one's input",
     body: requests.CommandRequest,
     answer: ref('CommandAnswer'),
+    status: 200,
     also: PENDING,
   },
   'GET /api/v1/automations/{name}/commands': {

@@ -4,7 +4,7 @@ import { AppendWaker } from '#automation/drives/append-waker';
 import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
 import { slowestReader } from '#automation/drives/store/wake';
 import { deleteExpired } from '#automation/retention';
-import { catalog } from '#catalog/built-in';
+import { loadCatalog } from '#catalog/load';
 import { Repeater } from '#host/repeat';
 import { runService } from '#host/run-service';
 import { readSettings, Settings } from '#host/settings';
@@ -13,8 +13,10 @@ import { pruneThreads } from '#threads/prune';
 import { Threads } from '#threads/threads';
 import { DispatcherController } from './dispatcher.controller.js';
 
-export function serve(): Promise<void> {
-  return runService('dispatcher', readSettings(Settings), async ({ database, bus, log }) => {
+export async function serve(): Promise<void> {
+  const settings = readSettings(Settings);
+  const catalog = await loadCatalog(settings.PAWL_PLUGINS);
+  return runService('dispatcher', settings, async ({ database, bus, log }) => {
     await ensureCommandStream(bus);
     const threads = new Threads(database, bus);
     const commands = new CommandApplier(threads, catalog);

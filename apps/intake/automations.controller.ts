@@ -1,71 +1,63 @@
-import { Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
 import type { Principal } from '#access/entities';
-import { AutomationDocuments } from '#automation/commands/automation-documents';
-import { CommandSender } from '#automation/commands/command-sender';
-import { type Instruction, readInstruction } from '#automation/commands/domain/command';
+import { requireLevel } from '#access/rights';
 import { statusOf } from '#automation/drives/status';
+import { healthOf } from '#automation/health/health';
 import { readStates } from '#automation/ledger/domain/states';
 import { listEntries } from '#automation/ledger/store/list-entries';
+import { Previews } from '#automation/previews/previews';
+import { describeCatalog } from '#catalog/describe';
 import { Catalog } from '#plugin/catalog';
-import { Problem } from '#client/problem';
-import { Documents } from '#documents/documents';
 import { Threads } from '#threads/threads';
 import { API, BodyBytes, type Bytes, Caller } from './http.js';
-import { CommandRequest, LedgerQuery, readJsonBody, readRequest } from './requests.js';
+import { LedgerQuery, PreviewRequest, readJsonBody, readRequest, SamplesRequest } from './requests.js';
 
-@Controller(`${API}/automations/:name`)
+@Controller(API)
 export class AutomationsController {
   constructor(
-    private readonly automations: AutomationDocuments,
-    private readonly documents: Documents,
-    private readonly commands: CommandSender,
     private readonly threads: Threads,
     private readonly catalog: Catalog,
+    private readonly previews: Previews,
   ) {}
 
-  @Post('commands')
-  async command(
-    @Caller() principal: Principal,
-    @Param('name') automation: string,
-    @Res({ passthrough: true }) reply: FastifyReply,
-    @BodyBytes() body: Bytes,
-  ) {
-    const { command, input, request_id: requestId } = await readJsonBody(CommandRequest, body);
-    const instruction = readInstruction(command, input, requestId);
-    const vet = () => this.#vet(automation, instruction);
-    const answer = await this.commands.send({ automation, instruction, principal, requestId, vet });
-    void reply.status(answer.state === 'pending' ? 202 : 200);
-    return answer;
+  @Get('catalog')
+  describe() {
+    return describeCatalog(this.catalog);
   }
 
-  @Get('commands/:requestId')
-  outcome(@Param('name') name: string, @Param('requestId') requestId: string) {
-    return this.commands.outcome(name, requestId);
+  @Get('health')
+  health(@Caller() caller: Principal) {
+    return healthOf(this.threads.database, this.threads.bus, caller);
   }
 
-  @Get('status')
-  async status(@Param('name') name: string) {
-    return statusOf(this.threads, this.catalog, await this.automations.require(name));
+  @Get('automations/:name/status')
+  async status(@Caller() caller: Principal, @Param('name') name: string) {
+    return statusOf(this.threads, this.catalog, await this.#readable(caller, name), name);
   }
 
-  @Get('ledger')
-  async ledger(@Param('name') name: string, @Query() query: object) {
+  @Get('automations/:name/ledger')
+  async ledger(@Caller() caller: Principal, @Param('name') name: string, @Query() query: object) {
     const { state, key, after, limit } = readRequest(LedgerQuery, query);
-    const { id } = await this.automations.require(name);
+    const id = await this.#readable(caller, name);
     return listEntries(this.threads.database, id, { states: readStates(state), key, after, limit });
   }
 
-  async #vet(name: string, { command, input }: Instruction): Promise<void> {
-    if (command !== 'install') await this.automations.require(name);
-    if (command !== 'install' && command !== 'reconfigure') return;
-    if (input.name !== name || !this.automations.kinds.includes(input.kind)) {
-      throw new Problem(
-        400,
-        'invalid_input',
-        `The input must be the document of an automation named "${name}".`,
-      );
-    }
-    await this.documents.check([input]);
+  @Post('automations/source-samples')
+  @HttpCode(200)
+  async samples(@Caller() caller: Principal, @BodyBytes() body: Bytes) {
+    const { source: port, config, limit } = await readJsonBody(SamplesRequest, body);
+    return this.previews.samples(caller, { port, config }, limit);
+  }
+
+  @Post('automations/preview')
+  @HttpCode(200)
+  async preview(@Caller() caller: Principal, @BodyBytes() body: Bytes) {
+    return this.previews.preview(caller, await readJsonBody(PreviewRequest, body));
+  }
+
+  async #readable(caller: Principal, name: string): Promise<string> {
+    return (
+      await requireLevel(this.threads.database, caller.name, 'read', { collection: 'automations', name })
+    ).id;
   }
 }

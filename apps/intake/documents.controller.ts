@@ -1,10 +1,8 @@
 import { Controller, Delete, Get, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Principal } from '#access/entities';
-import type { List, StoredDocument } from '#client/answers';
 import { Documents } from '#documents/documents';
-import { notFound } from '#documents/store/resources';
-import { API, BodyBytes, type Bytes, Caller } from './http.js';
+import { API, BodyBytes, type Bytes, Caller, pageByName } from './http.js';
 import { ApplyRequest, DeleteQuery, ListQuery, readJsonBody, readRequest } from './requests.js';
 
 @Controller(API)
@@ -19,17 +17,14 @@ export class DocumentsController {
   }
 
   @Get(':collection')
-  async list(@Param('collection') collection: string, @Query() query: object): Promise<List<StoredDocument>> {
+  async list(@Caller() caller: Principal, @Param('collection') collection: string, @Query() query: object) {
     const { after, limit } = readRequest(ListQuery, query);
-    const found = await this.documents.collection(collection).list(after, limit + 1);
-    return { items: found.slice(0, limit), next: found.length > limit ? found[limit - 1]!.name : null };
+    return pageByName(await this.documents.list(caller, collection, after, limit + 1), limit);
   }
 
   @Get(':collection/:name')
-  async get(@Param('collection') collection: string, @Param('name') name: string) {
-    const document = await this.documents.collection(collection).get(name);
-    if (!document) throw notFound(collection, name);
-    return document;
+  get(@Caller() caller: Principal, @Param('collection') collection: string, @Param('name') name: string) {
+    return this.documents.get(caller, collection, name);
   }
 
   @Delete(':collection/:name')

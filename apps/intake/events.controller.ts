@@ -1,7 +1,9 @@
 import { Controller, HttpCode, Param, Post } from '@nestjs/common';
+import type { Principal } from '#access/entities';
+import { requireLevel } from '#access/rights';
 import { appendEvents } from '#threads/append';
 import { Threads } from '#threads/threads';
-import { API, BodyBytes, type Bytes } from './http.js';
+import { API, BodyBytes, type Bytes, Caller } from './http.js';
 
 @Controller(API)
 export class EventsController {
@@ -9,7 +11,8 @@ export class EventsController {
 
   @Post('threads/:name/events')
   @HttpCode(200)
-  append(@Param('name') name: string, @BodyBytes() body: Bytes) {
+  async append(@Caller() caller: Principal, @Param('name') name: string, @BodyBytes() body: Bytes) {
+    await requireLevel(this.threads.database, caller.name, 'write', { collection: 'threads', name });
     return appendEvents(this.threads, name, body);
   }
 }

@@ -3,6 +3,7 @@ import { createParamDecorator } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Principal } from '#access/entities';
 import { authenticate } from '#access/tokens';
+import type { List } from '#client/answers';
 import { Problem } from '#client/problem';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
 import type { Database } from '#database/database';
@@ -13,7 +14,7 @@ import { sendProblem } from '#host/problem.filter';
 
 export const API = 'api/v1';
 
-const OPEN_ROUTES = new Set(['/health/live', '/health/ready']);
+const OPEN_ROUTES = new Set(['/health/live', '/health/ready', `/${API}/openapi.json`]);
 const callers = new WeakMap<FastifyRequest, Principal>();
 
 /** The principal whose token came with the request. */
@@ -32,7 +33,7 @@ async function* readBytes(request: IncomingMessage): Bytes {
     new Problem(
       413,
       'body_too_large',
-      `The request body is larger than the limit of ${limit}. Send it in parts.`,
+      `The request body is larger than max_request_bytes, the limit of ${limit}. Send it in parts.`,
     );
   let bytes = 0;
   try {
@@ -49,6 +50,11 @@ async function* readBytes(request: IncomingMessage): Bytes {
     // What is left of a refused body is dropped as it arrives, so that its sender can still read the answer.
     request.resume();
   }
+}
+
+/** A page of `limit` items, from a list that was asked for one more. */
+export function pageByName<Item extends { name: string }>(found: Item[], limit: number): List<Item> {
+  return { items: found.slice(0, limit), next: found.length > limit ? found[limit - 1]!.name : null };
 }
 
 export function configureHttp(server: FastifyInstance, database: Database, log: Logger): void {

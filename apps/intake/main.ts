@@ -1,11 +1,14 @@
+import { Grants } from '#access/grants';
+import { Principals } from '#access/principals';
 import { bootstrapOperator } from '#access/tokens';
 import { AutomationDocuments } from '#automation/commands/automation-documents';
 import { CommandSender } from '#automation/commands/command-sender';
+import { Commands } from '#automation/commands/commands';
 import { ensureCommandStream } from '#automation/commands/store/stream';
-import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
+import { recheckSubject } from '#automation/drives/store/subject';
 import { retryUsersOf } from '#automation/drives/store/wake';
-import { subjects } from '#bus/subjects';
-import { catalog } from '#catalog/built-in';
+import { Previews } from '#automation/previews/previews';
+import { loadCatalog } from '#catalog/load';
 import { ConnectionDocuments } from '#connections/connection-documents';
 import { Vault } from '#connections/secrets';
 import { SinkClient } from '#delivery/sink-client';
@@ -14,13 +17,26 @@ import { runService } from '#host/run-service';
 import { IntakeSettings, readSettings } from '#host/settings';
 import { ThreadDocuments } from '#threads/thread-documents';
 import { Threads } from '#threads/threads';
+import { AccessController } from './access.controller.js';
 import { AutomationsController } from './automations.controller.js';
+import { CommandsController } from './commands.controller.js';
 import { DocumentsController } from './documents.controller.js';
 import { EventsController } from './events.controller.js';
 import { configureHttp } from './http.js';
+import { OpenApiController } from './openapi/openapi.controller.js';
 
-export function serve(): Promise<void> {
+const controllers = [
+  OpenApiController,
+  AccessController,
+  AutomationsController,
+  CommandsController,
+  EventsController,
+  DocumentsController,
+];
+
+export async function serve(): Promise<void> {
   const settings = readSettings(IntakeSettings);
+  const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('intake', settings, async ({ database, bus, log }) => {
     if (!(await bootstrapOperator(database, settings.PAWL_BOOTSTRAP_TOKEN))) {
       throw new Error(
@@ -29,22 +45,27 @@ export function serve(): Promise<void> {
     }
     await ensureCommandStream(bus);
     const vault = new Vault(settings.PAWL_SECRET_KEY);
-    const commands = new CommandSender(database, bus);
+    const sender = new CommandSender(database, bus, catalog);
     const automations = new AutomationDocuments({
       database,
       catalog,
-      commands,
+      commands: sender,
       sinks: new SinkClient(bus),
       vault,
     });
-    const connections = new ConnectionDocuments(database, vault, async (name) => {
-      if (await database.transaction((each) => retryUsersOf(each, name)))
-        bus.hint(subjects.slotsDue(ROUNDS_ROLE));
-    });
-    const documents = new Documents([connections, new ThreadDocuments(database, bus), automations]);
+    const connections = new ConnectionDocuments(database, vault, retryUsersOf);
+    const documents = new Documents(database, [connections, new ThreadDocuments(database, bus), automations]);
     return {
-      controllers: [AutomationsController, EventsController, DocumentsController],
-      provides: [documents, automations, commands, catalog, new Threads(database, bus)],
+      controllers,
+      provides: [
+        catalog,
+        documents,
+        new Commands(database, catalog, sender, documents),
+        new Previews(database, bus, catalog, documents, automations),
+        new Principals(database),
+        new Grants(database, recheckSubject),
+        new Threads(database, bus),
+      ],
       configure: (app) => configureHttp(app.getHttpAdapter().getInstance(), database, log),
     };
   });

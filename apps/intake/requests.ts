@@ -1,8 +1,21 @@
-import { buffer } from 'node:stream/consumers';
-import { IsArray, IsBoolean, IsObject, IsOptional, IsString, Matches, validateSync } from 'class-validator';
-import { REQUEST_ID } from '#automation/commands/command-sender';
+import {
+  ArrayMaxSize,
+  IsArray,
+  IsBoolean,
+  IsIn,
+  IsISO8601,
+  IsObject,
+  IsOptional,
+  IsString,
+  Matches,
+  validateSync,
+} from 'class-validator';
+import { LEVELS } from '#access/domain/level';
+import { REQUEST_ID } from '#automation/commands/store/records';
 import { LEDGER_CURSOR } from '#automation/ledger/store/list-entries';
+import type { Level } from '#client/answers';
 import { Problem } from '#client/problem';
+import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { excerpt, messageOf, quote, suggest } from '#documents/domain/wording';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#expression/json';
 import { IsWholeNumber } from '#host/settings';
@@ -33,6 +46,55 @@ export class CommandRequest {
   input: JsonObject = {};
 }
 
+export class CommandMessage extends CommandRequest {
+  @IsString()
+  automation!: string;
+}
+
+export class SamplesRequest {
+  @IsString()
+  source!: string;
+
+  @IsObject()
+  config: JsonObject = {};
+
+  @IsWholeNumber(1, 100)
+  limit = 10;
+}
+
+export class PreviewRequest {
+  @IsObject()
+  document!: JsonObject;
+
+  @IsOptional()
+  @ArrayMaxSize(100)
+  @IsArray()
+  samples: Json[] | undefined;
+
+  @IsWholeNumber(1, 100)
+  limit = 5;
+
+  @IsArray()
+  with: Json[] = [];
+
+  @IsOptional()
+  @IsISO8601()
+  after: string | undefined;
+}
+
+export class PrincipalRequest {
+  @Matches(/^[\w-]{1,100}$/, { message: '$property must be 1 to 100 letters, digits, "-" or "_"' })
+  name!: string;
+
+  @IsBoolean()
+  operator = false;
+}
+
+export class GrantRequest {
+  @IsIn(LEVELS)
+  level!: Level;
+}
+
 export class DeleteQuery {
   @IsOptional()
   @IsRequestId()
@@ -47,6 +109,12 @@ class PageQuery {
 export class ListQuery extends PageQuery {
   @Matches(/^[\w-]*$/, AFTER)
   after = '';
+}
+
+export class HistoryQuery extends PageQuery {
+  @IsOptional()
+  @Matches(/^\d{1,15}$/, AFTER)
+  after: string | undefined;
 }
 
 export class LedgerQuery extends PageQuery {
@@ -65,13 +133,13 @@ export class LedgerQuery extends PageQuery {
 
 const invalid = (detail: string) => new Problem(400, 'invalid_request', detail);
 
-/** Checks the keys and values of a request. Null counts as left out, and a numeric field takes digits too. */
+/** Checks the keys and values of a request. Null counts as left out. */
 export function readRequest<T extends object>(Type: new () => T, given: object): T {
   const request = new Type();
   const known = Object.keys(request);
   for (const [key, value] of Object.entries(given) as [string, unknown][]) {
     if (!known.includes(key)) throw invalid(`Unknown key ${quote(key)}; ${suggest(key, known)}`);
-    const isDigits = typeof Reflect.get(request, key) === 'number' && typeof value === 'string';
+    const isDigits = request instanceof PageQuery && key === 'limit';
     if (value !== null) Reflect.set(request, key, isDigits ? Number(value) : value);
   }
   const [fault] = validateSync(request, { stopAtFirstError: true });
@@ -79,8 +147,24 @@ export function readRequest<T extends object>(Type: new () => T, given: object):
   return request;
 }
 
-export async function readJsonBody<T extends object>(Type: new () => T, body: Bytes): Promise<T> {
-  const bytes = await buffer(body);
+export async function readJsonBody<T extends object>(
+  Type: new () => T,
+  body: Bytes | Uint8Array[],
+): Promise<T> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    // Only an apply may be large. Any other request is passed on in one NATS message.
+    if ((size += chunk.length) > LIMITS.messageBytes && Type.prototype !== ApplyRequest.prototype) {
+      throw new Problem(
+        413,
+        'body_too_large',
+        `This request may take at most ${describeBytes(LIMITS.messageBytes)}.`,
+      );
+    }
+    chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
   let values: Json[];
   try {
     values = splitValues(bytes, new ValueSplitter({ opensArrays: false }))

@@ -1,5 +1,5 @@
 import { isCurrent } from '#automation/drives/store/drives';
-import { catalog } from '#catalog/built-in';
+import { loadCatalog } from '#catalog/load';
 import { ConnectionClients } from '#connections/clients';
 import { Vault } from '#connections/secrets';
 import { SinkHost } from '#delivery/sink-host';
@@ -8,8 +8,9 @@ import { runService } from '#host/run-service';
 import { readSettings, SettingsWithSecretKey } from '#host/settings';
 import { SinkController } from './sink.controller.js';
 
-export function serve(): Promise<void> {
+export async function serve(): Promise<void> {
   const settings = readSettings(SettingsWithSecretKey);
+  const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('sink', settings, ({ database, bus }) => {
     const sinks = new Sinks(
       catalog,

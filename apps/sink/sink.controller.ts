@@ -23,6 +23,11 @@ export class SinkController {
     return this.sinks.check(readBody(message));
   }
 
+  @OnBus(subjects.sinkRehearse)
+  rehearse(message: Msg) {
+    return this.sinks.rehearse(readBody(message));
+  }
+
   @OnBroadcast(subjects.slotsFenced)
   fenced(message: Msg) {
     this.host.fenced(readBody(message));

@@ -1,6 +1,7 @@
 import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
+import { Previewer } from '#automation/previews/previewer';
 import { DriveRunner } from '#automation/rounds/drive-runner';
-import { catalog } from '#catalog/built-in';
+import { loadCatalog } from '#catalog/load';
 import { SinkClient } from '#delivery/sink-client';
 import { runService } from '#host/run-service';
 import { readSettings, WorkerSettings } from '#host/settings';
@@ -8,10 +9,12 @@ import { SlotHolder } from '#slots/slot-holder';
 import { Threads } from '#threads/threads';
 import { WorkerController } from './worker.controller.js';
 
-export function serve(): Promise<void> {
+export async function serve(): Promise<void> {
   const settings = readSettings(WorkerSettings);
+  const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('worker', settings, ({ database, bus, log }) => {
-    const runner = new DriveRunner(new Threads(database, bus), catalog, new SinkClient(bus), log);
+    const [threads, sinks] = [new Threads(database, bus), new SinkClient(bus)];
+    const runner = new DriveRunner(threads, catalog, sinks, log);
     const capacity = settings.PAWL_WORKER_SLOTS;
     const slots = new SlotHolder({
       database,
@@ -23,7 +26,7 @@ export function serve(): Promise<void> {
     });
     return {
       controllers: [WorkerController],
-      provides: [slots],
+      provides: [slots, new Previewer(threads, catalog, sinks)],
       start: () => slots.start(),
       stop: () => slots.stop(),
     };

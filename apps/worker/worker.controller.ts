@@ -1,6 +1,7 @@
 import type { Msg } from '@nats-io/transport-node';
 import { Controller } from '@nestjs/common';
 import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
+import { Previewer } from '#automation/previews/previewer';
 import { readBody } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import { OnBroadcast, OnBus } from '#host/bus-transport';
@@ -8,7 +9,20 @@ import { SlotHolder } from '#slots/slot-holder';
 
 @Controller()
 export class WorkerController {
-  constructor(private readonly slots: SlotHolder) {}
+  constructor(
+    private readonly slots: SlotHolder,
+    private readonly previewer: Previewer,
+  ) {}
+
+  @OnBus(subjects.workerSamples)
+  samples(message: Msg) {
+    return this.previewer.samples(readBody(message));
+  }
+
+  @OnBus(subjects.workerPreview)
+  preview(message: Msg) {
+    return this.previewer.preview(readBody(message));
+  }
 
   @OnBus(subjects.slotsDue(ROUNDS_ROLE))
   due() {

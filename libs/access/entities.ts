@@ -6,7 +6,9 @@ export interface Principal {
 }
 
 export interface Token {
+  id: string;
   hash: string;
+  createdAt: Date;
   principal: string;
   revokedAt: Date | null;
 }
@@ -19,10 +21,21 @@ export const principalEntity = new EntitySchema<Principal>({
 export const tokenEntity = new EntitySchema<Token>({
   name: 'tokens',
   columns: {
-    hash: { type: 'text', primary: true },
+    id: { type: 'uuid', primary: true },
+    hash: { type: 'text' },
+    createdAt: { name: 'created_at', type: 'timestamptz', createDate: true },
     principal: { type: 'text' },
     revokedAt: { name: 'revoked_at', type: 'timestamptz', nullable: true },
   },
 });
 
-export const accessEntities = [principalEntity, tokenEntity];
+export const grantEntity = new EntitySchema<{ resourceId: string; principal: string; rank: number }>({
+  name: 'grants',
+  columns: {
+    resourceId: { name: 'resource_id', type: 'uuid', primary: true },
+    principal: { type: 'text', primary: true },
+    rank: { type: 'integer' },
+  },
+});
+
+export const accessEntities = [principalEntity, tokenEntity, grantEntity];

@@ -1,4 +1,6 @@
-import { hash } from 'node:crypto';
+import { hash, randomBytes, randomUUID } from 'node:crypto';
+import type { EntityManager } from 'typeorm';
+import type { IssuedToken } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
 import { statement } from '#database/statement';
@@ -14,6 +16,16 @@ const FIND_PRINCIPAL = statement<Principal>(
 
 /** Tokens are long and random, so a fast hash is enough to make a stolen table useless. */
 const hashToken = (token: string) => hash('sha256', token);
+
+export async function issueToken(
+  entities: EntityManager,
+  name: string,
+  token = `pawl_${randomBytes(32).toString('base64url')}`,
+): Promise<IssuedToken> {
+  const id = randomUUID();
+  await entities.insert(tokenEntity, { id, hash: hashToken(token), principal: name });
+  return { name, token, token_id: id };
+}
 
 /** Resolves the value of an `Authorization` header. */
 export async function authenticate(
@@ -34,7 +46,7 @@ export async function bootstrapOperator(database: Database, token: string | unde
     if (await entities.existsBy(principalEntity, { operator: true })) return true;
     if (token === undefined) return false;
     await entities.insert(principalEntity, { name: FIRST_OPERATOR, operator: true });
-    await entities.insert(tokenEntity, { hash: hashToken(token), principal: FIRST_OPERATOR });
+    await issueToken(entities, FIRST_OPERATOR, token);
     return true;
   });
 }

@@ -10,6 +10,8 @@ export const subjects = {
   /** JetStream repeats the headers of each stored message here, with its own subject at the end. */
   threadAppended: (thread: string) => `${INTERNAL}.appended.${thread}.>`,
 
+  /** Commands from any NATS client. */
+  command: 'pawl.command',
   commandLog: (automation: string) => `${INTERNAL}.command.${automation}`,
   /** Asks a dispatcher to apply an automation's commands now, and is answered when it has. */
   commandApply: `${INTERNAL}.dispatcher.apply`,
@@ -18,6 +20,11 @@ export const subjects = {
   slotsScheduled: `${INTERNAL}.slots.scheduled`,
   slotsFenced: `${INTERNAL}.slots.fenced`,
 
+  ping: (service: string) => `${INTERNAL}.ping.${service}`,
+  workerSamples: `${INTERNAL}.worker.samples`,
+  workerPreview: `${INTERNAL}.worker.preview`,
+
+  sinkRehearse: `${INTERNAL}.sink.rehearse`,
   sinkWrite: `${INTERNAL}.sink.write`,
   sinkCheck: `${INTERNAL}.sink.check`,
   sinkTicket: (write: string) => `${INTERNAL}.sink.ticket.${write}`,

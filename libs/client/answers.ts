@@ -23,7 +23,7 @@ export interface ProblemBody {
   status: number;
   code: string;
   detail: string;
-  /** With `invalid_document`. */
+  /** With a refused document: `invalid_document`, `forbidden`, `authority_required` or `not_found`. */
   errors?: DocumentFinding[];
   /** With a failed append: how many events were stored before it failed. */
   appended?: number;
@@ -32,8 +32,16 @@ export interface ProblemBody {
   line?: number;
 }
 
+/** One value that an apply would change. Secrets are masked. A side that is left out did not have the value. */
+export interface Change {
+  path: (string | number)[];
+  before?: Json;
+  after?: Json;
+}
+
 export interface ApplyAnswer {
-  items: { kind: string; name: string; result: 'created' | 'changed' | 'unchanged' }[];
+  /** `changes` comes with a dry run, for a changed document. */
+  items: { kind: string; name: string; result: 'created' | 'changed' | 'unchanged'; changes?: Change[] }[];
   /** What could not be checked, such as a table in a database that is down. */
   warnings: DocumentFinding[];
 }
@@ -54,7 +62,9 @@ export interface CommandAnswer {
   generation: number | null;
   state: 'applied' | 'pending';
   /**
-   * `pause` and `resume`: `{ drives }`. `replay`: `{ replayed }`. `discard`: `{ discarded }`.
+   * `pause`, `resume` and `run_now`: `{ drives }`. `resync`: `{ from }`.
+   * `set_execution_identity`: `{ subject, identity_generation }`. An action: its own.
+   * `replay`: `{ replayed }`. `discard`: `{ discarded }`.
    * `delete`: `{ unresolved, dead }`. `install` and `reconfigure`: `{ result }`.
    */
   outcome: JsonObject | null;
@@ -93,6 +103,8 @@ export interface AutomationStatus {
   ledger: LedgerCounts;
   receipts: number;
   delivered: number;
+  /** What needs a person. */
+  issues: HealthIssue[];
 }
 
 export type OpenState = keyof LedgerCounts;
@@ -114,4 +126,134 @@ export interface LedgerEntry {
   error: Fault | null;
   /** Null once resolved, for a delete, and for an item that was too large to keep. */
   payload: Json;
+}
+
+export interface HistoryEntry {
+  request_id: string;
+  command: string;
+  input: JsonObject;
+  principal: string;
+  state: 'applied' | 'pending' | 'refused';
+  generation: number | null;
+  /** For a refused command, its problem. */
+  outcome: JsonObject | null;
+  created_at: string;
+}
+
+export interface HealthIssue {
+  code:
+    | 'service_down'
+    | 'drive_blocked'
+    | 'drive_overdue'
+    | 'drive_degraded'
+    | 'drive_backpressure'
+    | 'command_stuck'
+    | 'uncertain_items'
+    | 'dead_items';
+  /** Null for an issue of the whole system. */
+  automation: string | null;
+  drive: string | null;
+  /** What is wrong, and what to do. */
+  message: string;
+  remedy: string;
+}
+
+export interface Health {
+  healthy: boolean;
+  /** Worst first, and at most 1,000. */
+  issues: HealthIssue[];
+}
+
+export type Level = 'read' | 'write' | 'admin';
+
+export interface PrincipalEntry {
+  name: string;
+  operator: boolean;
+}
+
+/** The only time that a token is shown. */
+export interface IssuedToken {
+  /** The principal. */
+  name: string;
+  token: string;
+  token_id: string;
+}
+
+export interface TokenEntry {
+  token_id: string;
+  created_at: string;
+  revoked_at: string | null;
+}
+
+export interface RevokeAnswer {
+  revoked: number;
+}
+
+export interface Grant {
+  principal: string;
+  /** Null once it is taken away. */
+  level: Level | null;
+}
+
+export interface GrantList extends List<Grant> {
+  owner: string;
+}
+
+export interface CatalogCommand {
+  name: string;
+  description: string;
+  /** The grant that it takes. */
+  level: Level;
+  needs_request_id: boolean;
+  input_schema: JsonObject;
+}
+
+export interface CatalogKind {
+  name: string;
+  description: string;
+  /** The JSON Schema of a whole document of this kind. */
+  input_schema: JsonObject;
+  controls: CatalogCommand[];
+  actions: CatalogCommand[];
+}
+
+export interface CatalogPort {
+  name: string;
+  role: 'source' | 'sink';
+  description: string;
+  config_schema: JsonObject;
+  /** For sinks. */
+  delivery?: string;
+  input_shape?: string;
+  operations?: string[];
+}
+
+export interface CatalogAnswer {
+  kinds: CatalogKind[];
+  ports: CatalogPort[];
+}
+
+export interface SamplesAnswer {
+  samples: Json[];
+  /** The JSON Schema of the payloads, if the source declares one. */
+  output_schema: Json;
+}
+
+/** Exactly one of the three is given. An error that the destination would raise comes with the `record`. */
+export interface PreviewResult {
+  output?: Json;
+  skipped?: true;
+  error?: Fault & { record?: Json };
+}
+
+export interface PreviewAnswer {
+  /** The payloads that were given, or else read from the source. */
+  samples: Json[];
+  /** One for each sample. */
+  results: PreviewResult[];
+  /** Field: expression, from the samples and the destination's columns. */
+  suggested_map: Record<string, string>;
+  firings: { schedule: string; due_at: string }[];
+  /** What would keep the document from being applied as it is, or could not be checked. */
+  warnings: DocumentFinding[];
 }

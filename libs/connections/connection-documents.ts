@@ -1,7 +1,8 @@
 import type { Principal } from '#access/entities';
 import type { StoredDocument } from '#client/answers';
 import type { Database } from '#database/database';
-import type { ApplyResult, DocumentType } from '#documents/document-type';
+import type { Queryable } from '#database/statement';
+import type { ApplyResult, Batch, DocumentType } from '#documents/document-type';
 import type { Finding } from '#documents/domain/finding';
 import { ResourceDocuments } from '#documents/resource-documents';
 import { type Resource, saveResource, usersOf } from '#documents/store/resources';
@@ -14,20 +15,23 @@ export class ConnectionDocuments extends ResourceDocuments implements DocumentTy
   readonly kinds = ['connection'];
   readonly validate = checkConnection;
 
-  /** `onChanged` lets the drives that had trouble with a connection try its new version. */
+  override readonly isForOperators = true;
+
+  /** `onChanged` runs in the transaction that changes a connection. */
   constructor(
     database: Database,
     private readonly vault: Vault,
-    private readonly onChanged: (name: string) => Promise<void>,
+    private readonly onChanged: (transaction: Queryable, name: string) => Promise<unknown>,
   ) {
     super(database);
   }
 
-  async check({ name, type }: StoredDocument): Promise<Finding[]> {
-    const stored = await this.get(name);
-    const users = stored && stored.type !== type ? await usersOf(this.database, this.collection, name) : [];
-    if (users.length === 0) return [];
-    const message = `cannot change while the connection is used by ${users.join(', ')}; give the new one another name`;
+  async check({ name, type }: StoredDocument, _: Batch, principal: Principal): Promise<Finding[]> {
+    const [stored] = await this.read([name]);
+    const users =
+      stored && stored.type !== type && (await usersOf(this.database, this.collection, name, principal.name));
+    if (!users) return [];
+    const message = `cannot change while the connection is used by ${users}; give the new one another name`;
     return [{ path: ['type'], code: 'in_use', message }];
   }
 
@@ -37,13 +41,16 @@ export class ConnectionDocuments extends ResourceDocuments implements DocumentTy
     { name: owner }: Principal,
   ): Promise<ApplyResult> {
     if (expected === 'unchanged') return expected;
-    const document = { ...whole, ...typeOf(whole).mask(whole).masked };
-    const sealed = sealConnection(this.vault, whole);
-    await this.database.transaction((transaction) =>
-      saveResource(transaction, { collection: this.collection, owner, document, sealed }),
-    );
-    if (expected === 'changed') await this.onChanged(whole.name);
+    const resource = { owner, document: this.shown(whole), sealed: sealConnection(this.vault, whole) };
+    await this.database.transaction(async (transaction) => {
+      await saveResource(transaction, { collection: this.collection, ...resource });
+      await this.onChanged(transaction, whole.name);
+    });
     return expected;
+  }
+
+  protected override shown(whole: StoredDocument): StoredDocument {
+    return { ...whole, ...typeOf(whole).mask(whole).masked };
   }
 
   protected override whole({ name, sealed }: Resource): StoredDocument | null {

@@ -15,6 +15,9 @@ const TYPES = new Map(
   }),
 );
 
+/** The schema of a whole document, for each type. */
+export const connectionSchemas = [...TYPES.values()].map(({ schema }) => schema);
+
 /** The type of a document that has passed `checkConnection`. */
 export function typeOf(document: StoredDocument): ConnectionType {
   return TYPES.get(document.type as string)!;

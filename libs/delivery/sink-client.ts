@@ -3,7 +3,7 @@ import { subjects } from '#bus/subjects';
 import { Problem } from '#client/problem';
 import { messageOf } from '#documents/domain/wording';
 import { DELIVERED, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
-import type { SinkFinding, WriteItem } from '#plugin/sink';
+import type { Rehearsal, SinkFinding, WriteItem } from '#plugin/sink';
 import {
   encodeWrite,
   outcomesOf,
@@ -13,7 +13,7 @@ import {
   type WriteReport,
 } from './domain/wire.js';
 import type { TicketRequest } from './sink-host.js';
-import type { CheckRequest } from './sinks.js';
+import type { CheckRequest, RehearsalRequest } from './sinks.js';
 
 export interface Written {
   outcomes: Outcome[];
@@ -29,17 +29,12 @@ const CHECK_MS = 30_000;
 export class SinkClient {
   constructor(private readonly bus: Bus) {}
 
-  async check(request: CheckRequest): Promise<SinkFinding[]> {
-    try {
-      return await this.bus.ask(subjects.sinkCheck, request, CHECK_MS);
-    } catch (error) {
-      if (error instanceof Problem) throw error;
-      throw new Problem(
-        503,
-        'sink_unavailable',
-        'No sink service answered, so the destination could not be checked. Nothing was applied.',
-      );
-    }
+  check(request: CheckRequest): Promise<SinkFinding[]> {
+    return this.#inspect(subjects.sinkCheck, request);
+  }
+
+  rehearse(request: RehearsalRequest): Promise<Rehearsal> {
+    return this.#inspect(subjects.sinkRehearse, request);
   }
 
   /**
@@ -108,6 +103,17 @@ export class SinkClient {
   /** Lets the host drop a write whose answers are all committed. */
   forget(write: string): void {
     this.bus.hint(subjects.sinkTicket(write), 'forget' satisfies TicketRequest);
+  }
+
+  async #inspect<Answer>(subject: string, request: object): Promise<Answer> {
+    try {
+      return await this.bus.ask<Answer>(subject, request, CHECK_MS);
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      const detail =
+        'No sink service answered, so the destination could not be checked. Nothing was applied.';
+      throw new Problem(503, 'sink_unavailable', detail);
+    }
   }
 
   #ask(write: string, request: TicketRequest, timeoutMs: number): Promise<WriteReport> {

@@ -42,14 +42,19 @@ export class SinkHost {
         'The round had expired or been overtaken, so nothing was written.',
       );
     };
-    const write = new Write(header.id, items, {
-      origin: header.origin,
-      lane: header.fence.drive,
-      timeLeftMs,
-      fence,
-    });
-    // If the worker dies, its successor collects these answers instead of calling every item uncertain.
     const isOnce = port.delivery === 'at_most_once';
+    const write = new Write(
+      header.id,
+      items,
+      {
+        origin: header.origin,
+        lane: header.fence.drive,
+        timeLeftMs,
+        fence,
+      },
+      !isOnce,
+    );
+    // If the worker dies, its successor collects these answers instead of calling every item uncertain.
     if (isOnce) this.#keep(header.id, write, timeLeftMs());
     this.#running.add(write);
     void write

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { Fault } from '#client/answers';
 import type { Catalog } from '#plugin/catalog';
 import type { ConnectionClients } from '#connections/clients';
 import type { ConnectionClient } from '#connections/connection-type';
@@ -8,7 +9,7 @@ import { findResource } from '#documents/store/resources';
 import { stringifyJson } from '#expression/json';
 import { DriveFault } from '#plugin/outcome';
 import type { PortUse } from '#plugin/port';
-import type { SinkContext, SinkFinding, Writable } from '#plugin/sink';
+import type { Rehearsal, SinkContext, SinkFinding, Writable, WriteItem } from '#plugin/sink';
 
 export interface SinkUse {
   sink: PortUse;
@@ -18,6 +19,10 @@ export interface SinkUse {
 export interface CheckRequest extends SinkUse {
   /** Connections of the same apply, which are not stored yet. */
   unsaved: SealedConnection[];
+}
+
+export interface RehearsalRequest extends CheckRequest {
+  items: WriteItem[];
 }
 
 /** Opens sinks on their connections as those are now. */
@@ -37,6 +42,23 @@ export class Sinks {
       unsaved,
       async (clients) => (await port.check?.(sink.config, contextOf(clients, fields))) ?? [],
     );
+  }
+
+  /** A destination that cannot be reached refuses every item, with the reason. */
+  async rehearse({ sink, fields, unsaved, items }: RehearsalRequest): Promise<Rehearsal> {
+    const port = this.catalog.sink(sink.port);
+    const all = (fault: Fault | null): Rehearsal => ({ refusals: items.map(() => fault), fields: null });
+    try {
+      return await this.#withClients(
+        sink,
+        unsaved,
+        async (clients) =>
+          (await port.rehearse?.(sink.config, contextOf(clients, fields), items)) ?? all(null),
+      );
+    } catch (error) {
+      if (error instanceof DriveFault) return all({ code: error.code, message: error.message });
+      throw error;
+    }
   }
 
   use({ sink, fields }: SinkUse, work: (writable: Writable) => Promise<void>): Promise<void> {

@@ -1,7 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '#documents/domain/wording';
 import { pause } from '#host/repeat';
-import { DELIVERED, DriveFault, isFinal, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
+import {
+  DELIVERED,
+  DriveFault,
+  isFinal,
+  isOutcome,
+  NOT_SENT,
+  type Outcome,
+  type Trouble,
+} from '#plugin/outcome';
 import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
 import { OUTAGE_SUSPICION, suspicionOf } from './domain/suspicion.js';
 import { ticketOf, type WriteReport } from './domain/wire.js';
@@ -27,6 +35,8 @@ export class Write {
     private readonly id: string,
     private readonly items: readonly WriteItem[],
     call: Omit<WriteCall, 'stop'>,
+    /** Whether items may be sent again after a sink has failed in a way that it did not classify. */
+    private readonly isRepeatable = true,
   ) {
     this.#outcomes = items.map(() => NOT_SENT);
     this.#call = { ...call, stop: this.#stop.signal };
@@ -124,10 +134,11 @@ export class Write {
       );
       if (outcomes.length !== indexes.length)
         throw new Error(`it answered ${outcomes.length} of ${indexes.length} items`);
+      if (!outcomes.every(isOutcome)) throw new Error('it answered with something that is no outcome');
     } catch (error) {
       this.#stopFor(error);
       const unknown: Outcome = { status: 'uncertain', error: this.#trouble!, outage: true };
-      outcomes = indexes.map(() => (error instanceof DriveFault ? NOT_SENT : unknown));
+      outcomes = indexes.map(() => (error instanceof DriveFault || this.isRepeatable ? NOT_SENT : unknown));
     }
     indexes.forEach((index, at) => (this.#outcomes[index] = outcomes[at]!));
     this.#startedAt.delete(indexes[0]!);

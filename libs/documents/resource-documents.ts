@@ -1,49 +1,62 @@
+import type { Principal } from '#access/entities';
+import { nounOf } from '#access/domain/level';
+import { requireLevel } from '#access/rights';
 import type { StoredDocument } from '#client/answers';
+import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
-import { canonicalJson } from '#expression/json';
-import type { ApplyResult } from './document-type.js';
+import type { Difference } from './document-type.js';
+import { changesBetween, shownAs } from './domain/changes.js';
 import {
   deleteResource,
   documentOf,
   findResource,
-  listResources,
   type Resource,
   type ResourceCollection,
+  resourcesByName,
 } from './store/resources.js';
 
 /** What threads and connections have in common as documents. */
 export abstract class ResourceDocuments {
   abstract readonly collection: ResourceCollection;
+  readonly isForOperators: boolean = false;
 
   constructor(protected readonly database: Database) {}
 
-  async diff(document: StoredDocument): Promise<ApplyResult> {
+  async diff(document: StoredDocument): Promise<Difference> {
     const stored = await findResource(this.database, this.collection, document.name);
-    if (!stored) return 'created';
-    return canonicalJson(this.whole(stored)) === canonicalJson(document) ? 'unchanged' : 'changed';
+    if (!stored) return { result: 'created' };
+    const changes = changesBetween(this.whole(stored) ?? {}, document);
+    if (changes.length === 0) return { result: 'unchanged' };
+    return { result: 'changed', changes: shownAs(changes, documentOf(stored), this.shown(document)) };
   }
 
-  async get(name: string): Promise<StoredDocument | undefined> {
-    const stored = await findResource(this.database, this.collection, name);
-    return stored && documentOf(stored);
+  async read(names: string[]): Promise<StoredDocument[]> {
+    return (await resourcesByName(this.database.entities, this.collection, names)).map((each) =>
+      documentOf(each),
+    );
   }
 
-  async list(after: string, limit: number): Promise<StoredDocument[]> {
-    const stored = await listResources(this.database.entities, this.collection, after, limit);
-    return stored.map((each) => documentOf(each));
-  }
-
-  async delete(name: string): Promise<object> {
+  async delete(name: string, principal: Principal): Promise<object> {
+    const { collection } = this;
     await this.database.transaction(async (transaction) => {
-      await deleteResource(transaction, this.collection, name);
+      await requireLevel(transaction, principal.name, 'admin', { collection, name });
+      if (this.isForOperators && !principal.operator) {
+        throw new Problem(403, 'forbidden', `Only an operator may delete a ${nounOf(collection)}.`);
+      }
+      await deleteResource(transaction, collection, name, principal.name);
       await this.discard?.(name, transaction);
     });
-    return { kind: this.collection.slice(0, -1), name, result: 'deleted' };
+    return { kind: nounOf(collection), name, result: 'deleted' };
   }
 
   /** The document as it was applied, secrets included; null if it can no longer be read. */
   protected whole(stored: Resource): StoredDocument | null {
     return documentOf(stored);
+  }
+
+  /** The document as it may be stored in the clear and shown. */
+  protected shown(document: StoredDocument): StoredDocument {
+    return document;
   }
 
   /** Removes what the resource keeps beside its document. */

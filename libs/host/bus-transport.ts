@@ -2,11 +2,15 @@ import type { Msg, Subscription } from '@nats-io/transport-node';
 import { type CustomTransportStrategy, MessagePattern, Server } from '@nestjs/microservices';
 import { lastValueFrom } from 'rxjs';
 import { answer, type Bus } from '#bus/bus';
+import { subjects } from '#bus/subjects';
+import { stringifyJson } from '#expression/json';
 import { asProblem } from './as-problem.js';
 import type { Logger } from './logger.js';
 
 /** One replica of the service gets each message. The handler's result answers it, if it is a request. */
 export const OnBus = (subject: string) => MessagePattern(subject, { queue: true });
+/** As `OnBus`, for clients: the answer is the plain result or problem, as over HTTP. */
+export const OnPublicBus = (subject: string) => MessagePattern(subject, { queue: true, isPublic: true });
 /** Every replica gets each message. */
 export const OnBroadcast = (subject: string) => MessagePattern(subject, { queue: false });
 
@@ -24,6 +28,7 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   async listen(ready: () => void): Promise<void> {
+    this.addHandler(subjects.ping(this.service), () => Promise.resolve(true), false, { queue: true });
     for (const [subject, handler] of this.getHandlers()) {
       const handle = async (message: Msg) => {
         const result = this.transformToObservable<unknown>(await handler(message));
@@ -32,7 +37,8 @@ export class BusTransport extends Server implements CustomTransportStrategy {
       this.#subscriptions.push(
         this.bus.nats.subscribe(subject, {
           queue: handler.extras?.queue ? this.service : undefined,
-          callback: (error, message) => (error ? undefined : this.#track(message, handle(message))),
+          callback: (error, message) =>
+            error ? undefined : this.#track(message, handle(message), handler.extras?.isPublic === true),
         }),
       );
     }
@@ -55,10 +61,12 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     return this.bus as T;
   }
 
-  #track(message: Msg, work: Promise<unknown>): void {
+  #track(message: Msg, work: Promise<unknown>, isPublic: boolean): void {
+    const respond = (result: unknown) =>
+      isPublic ? void message.respond(stringifyJson(result)) : answer(message, result);
     const running: Promise<void> = work
       .catch((error: unknown) => asProblem(error, this.log))
-      .then((result) => (message.reply ? answer(message, result) : undefined))
+      .then((result) => (message.reply ? respond(result) : undefined))
       .catch((error: unknown) => this.log.warn({ err: error }, 'Could not answer a request'))
       .finally(() => this.#running.delete(running));
     this.#running.add(running);

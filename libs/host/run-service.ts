@@ -7,6 +7,8 @@ import { accessEntities } from '#access/entities';
 import { Bus, UnsuitableServer } from '#bus/bus';
 import { Database } from '#database/database';
 import { SchemaTooNew } from '#database/migrate';
+import { parseDuration } from '#documents/domain/duration';
+import { LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { resourceEntity } from '#documents/store/resources';
 import { BusTransport } from './bus-transport.js';
@@ -43,6 +45,12 @@ export async function runService(
   settings: Settings,
   build: (host: Host) => Service | Promise<Service>,
 ) {
+  Object.assign(LIMITS, {
+    requestBytes: settings.PAWL_MAX_REQUEST_BYTES,
+    jsonDepth: settings.PAWL_MAX_JSON_DEPTH,
+    rowBytes: settings.PAWL_MAX_ROW_BYTES,
+    retentionMs: parseDuration(settings.PAWL_RETENTION),
+  } satisfies Partial<typeof LIMITS>);
   const log = createLogger(name, settings.PAWL_LOG_LEVEL);
   const [database, bus] = await Promise.all([
     whenReachable('PAWL_DATABASE_URL', log, () =>

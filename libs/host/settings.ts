@@ -2,6 +2,7 @@ import {
   IsIn,
   IsInt,
   IsOptional,
+  IsString,
   Length,
   Matches,
   Max,
@@ -9,6 +10,8 @@ import {
   ValidateBy,
   validateSync,
 } from 'class-validator';
+import { isDuration } from '#documents/domain/duration';
+import { LIMITS } from '#documents/domain/limits';
 
 function IsUrlOf(...protocols: string[]): PropertyDecorator {
   const isUrl = (url: string) => URL.canParse(url) && protocols.includes(new URL(url).protocol);
@@ -47,6 +50,25 @@ export class Settings {
 
   @IsWholeNumber(1, 5)
   PAWL_STREAM_REPLICAS = 1;
+
+  @IsString()
+  PAWL_PLUGINS = '';
+
+  /** A record has to fit one NATS message together with its source, so this can only be lowered. */
+  @IsWholeNumber(1024, LIMITS.rowBytes)
+  PAWL_MAX_ROW_BYTES = LIMITS.rowBytes;
+
+  @IsWholeNumber(1024, 4 * LIMITS.requestBytes)
+  PAWL_MAX_REQUEST_BYTES = LIMITS.requestBytes;
+
+  @IsWholeNumber(16, LIMITS.jsonDepth)
+  PAWL_MAX_JSON_DEPTH = LIMITS.jsonDepth;
+
+  @ValidateBy(
+    { name: 'isDuration', validator: { validate: isDuration } },
+    { message: '$property must be a duration such as 30d' },
+  )
+  PAWL_RETENTION = '30d';
 }
 
 /** For the services that handle connections. */

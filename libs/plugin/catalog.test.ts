@@ -3,6 +3,10 @@ import { Catalog } from './catalog.js';
 
 const sink = {
   name: 's',
+  description: '',
+  configSchema: {},
+  describe() {},
+  open() {},
   delivery: 'at_least_once',
   input_shape: 'record',
   batching: 'item',

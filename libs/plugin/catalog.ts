@@ -1,3 +1,6 @@
+import { assertEnforceable } from '#access/domain/authority';
+import { compileSchema, type Schema } from '#documents/domain/schema';
+import { messageOf } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
 import type { AutomationKind } from './kind.js';
 import { BATCHINGS, DELIVERY_MODES, INPUT_SHAPES, OPERATIONS, type SinkPort } from './sink.js';
@@ -17,6 +20,9 @@ export class Catalog {
   readonly kinds: ReadonlyMap<string, AutomationKind>;
 
   constructor({ sources, sinks, kinds }: CatalogEntries) {
+    for (const port of sources) assertPort('source', port);
+    for (const port of sinks) assertPort('sink', port);
+    for (const kind of kinds) assertEntry('kind', kind, ['declare', 'transform', 'consume']);
     sinks.forEach(assertDeclaration);
     this.sources = byName('source', sources as SourcePort[]);
     this.sinks = byName('sink', sinks as SinkPort[]);
@@ -61,5 +67,29 @@ function assertDeclaration({ name, delivery, input_shape, batching, operations }
   for (const [field, values, allowed] of declared) {
     if (values.every((value) => allowed.includes(value))) continue;
     throw new Error(`The sink "${name}" must declare ${field} from: ${allowed.join(', ')}.`);
+  }
+}
+
+function assertEntry(role: string, entry: { name: string; description: string }, methods: string[]): void {
+  if (!/^[\w.-]{1,100}$/.test(entry.name ?? ''))
+    throw new Error(`A ${role} needs a name of letters, digits, ".", "-" and "_".`);
+  if (typeof entry.description !== 'string')
+    throw new Error(`The ${role} "${entry.name}" must have a description.`);
+  const missing = methods.find((method) => typeof Reflect.get(entry, method) !== 'function');
+  if (missing) throw new Error(`The ${role} "${entry.name}" must have the function ${missing}.`);
+}
+
+function assertPort(role: string, port: { name: string; description: string; configSchema: Schema }): void {
+  assertEntry(role, port, ['describe', 'open']);
+  assertSchema(`The ${role} "${port.name}"`, port.configSchema);
+}
+
+/** `owner` starts the sentence of the error. */
+export function assertSchema(owner: string, schema: Schema): void {
+  try {
+    assertEnforceable(schema);
+    compileSchema(schema);
+  } catch (error) {
+    throw new Error(`${owner} has an invalid schema: ${messageOf(error)}`, { cause: error });
   }
 }

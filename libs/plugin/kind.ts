@@ -14,14 +14,16 @@ export interface Declaration {
   sink: PortUse;
   /** The fields of every mapped record, if the document fixes them, and where it does. */
   fields: { names: string[]; path: Path } | null;
+  /** Where the document gives each port's config, for error messages. By default `source.config` and `sink.config`. */
+  places?: { source?: Path; sink?: Path };
 }
 
-/** Pure, and compiled once for a document. Each function throws `ExpressionError` to fail its item. */
+/** Pure, and compiled once for a document. A function that throws fails its item, which is then dead. */
 export interface Transform {
   accepts(scope: TransformScope): boolean;
   map(scope: TransformScope): Json;
   /** One field of the mapped record, so that an item whose `map` failed can still name its record. */
-  field(scope: TransformScope, name: string): Json | undefined;
+  field?(scope: TransformScope, name: string): Json | undefined;
 }
 
 export interface Answer {
@@ -30,17 +32,37 @@ export interface Answer {
 }
 
 export interface RoundContext {
-  /** Sends items to the declared sink, under the round's fence and deadline. At most once a round. */
+  /** Sends items to the declared sink, under the round's fence and deadline. At most once a round, and
+   * for an at-most-once sink with exactly the round's inputs. */
   write(items: readonly WriteItem[]): Promise<Outcome[]>;
+}
+
+export interface ActionResult {
+  /** What the caller is answered. */
+  outcome?: JsonObject;
+  /** Items for the main drive, which transforms and delivers them like any from its source. */
+  items?: { payload: Json; key?: string; type?: string }[];
+}
+
+/** A command of a kind's own. It takes a `write` grant and a place in the automation's command stream. */
+export interface Action<Document = JsonObject> {
+  description: string;
+  /** The JSON Schema of its input. */
+  input: Schema;
+  /** Pure. It throws to refuse the command. */
+  run(input: JsonObject, document: Document): ActionResult;
 }
 
 /** A kind says what an automation does with its items. The engine does all pulling, retrying and storing. */
 export interface AutomationKind<Document = JsonObject> {
   name: string;
   description: string;
-  /** The kind's own keys in a document, beside those of every automation. */
+  /** The kind's own keys in a document, beside those of every automation. They may carry `x-authority: subject`. */
   inputs: { properties: Record<string, Schema>; required: string[] };
-  validate(document: Document): Finding[];
+  /** By name, which may not be that of a control. */
+  actions?: Record<string, Action<Document>>;
+  /** Pure checks that the schema cannot express. */
+  validate?(document: Document): Finding[];
   declare(document: Document): Declaration;
   transform(document: Document): Transform;
   /** Answers each input exactly once. A missing, repeated or unknown key blocks the drive. */

@@ -46,6 +46,8 @@ export interface Trouble extends Fault {
 
 /** Thrown by a port when no item can pass. From `write` it means that the call's items may be sent again. */
 export class DriveFault extends Error {
+  override readonly name = 'DriveFault';
+
   constructor(
     readonly phase: Trouble['phase'],
     readonly code: string,
@@ -54,7 +56,27 @@ export class DriveFault extends Error {
     super(message);
   }
 
+  /** By name, because a plugin may have its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === 'DriveFault';
+  }
+
   get trouble(): Trouble {
     return { phase: this.phase, code: this.code, message: this.message };
   }
+}
+
+/** Whether what a plugin answered is an outcome that the engine can store. */
+export function isOutcome(value: unknown): value is Outcome {
+  if (value === DELIVERED) return true;
+  const { status, reason, error, ref, delayMs, ticket } = (value ?? {}) as Record<string, unknown>;
+  const { code, message } = (error ?? {}) as Record<string, unknown>;
+  const hasError = typeof code === 'string' && typeof message === 'string';
+  if (status === 'waiting') {
+    if (reason === 'rate_limited')
+      return hasError && typeof delayMs === 'number' && delayMs >= 0 && delayMs < 1e12;
+    return reason === 'not_sent' || (reason === 'in_flight' && typeof ticket === 'string');
+  }
+  if (status === 'delivered') return ref === undefined || typeof ref === 'string';
+  return status === 'skipped' || ((status === 'failed' || status === 'uncertain') && hasError);
 }

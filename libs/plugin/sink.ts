@@ -1,3 +1,4 @@
+import type { Fault } from '#client/answers';
 import type { Finding } from '#documents/domain/finding';
 import type { Json, JsonObject } from '#expression/json';
 import type { Outcome } from './outcome.js';
@@ -66,6 +67,13 @@ export interface SinkContext {
 /** A finding's path starts at the config, unless it is about one mapped `field`. */
 export type SinkFinding = Finding & { field?: string };
 
+export interface Rehearsal {
+  /** For each item, why it would be refused, or null. */
+  refusals: (Fault | null)[];
+  /** The fields that the destination takes, or null if it takes any. */
+  fields: string[] | null;
+}
+
 export interface SinkPort<Config = JsonObject> extends Port<Config, SinkTraits> {
   delivery: Delivery;
   input_shape: (typeof INPUT_SHAPES)[number];
@@ -75,6 +83,8 @@ export interface SinkPort<Config = JsonObject> extends Port<Config, SinkTraits> 
   batching: (typeof BATCHINGS)[number];
   /** Compares the config with the real destination, and writes nothing. */
   check?(config: Config, context: SinkContext): Promise<SinkFinding[]>;
+  /** Says what a write of the items would meet, as far as can be told without writing. */
+  rehearse?(config: Config, context: SinkContext, items: readonly WriteItem[]): Promise<Rehearsal>;
   open(config: Config, context: SinkContext): Writable;
 }
 

@@ -33,6 +33,8 @@ export interface Page {
   cursor: Json;
   /** Whether the source already holds more. */
   more: boolean;
+  /** When to pull again, for a source that no thread wakes. The engine does the waiting. */
+  againInMs?: number;
 }
 
 export interface Pull {
@@ -61,12 +63,25 @@ export interface SourceTraits extends PortTraits {
   keyExpression?: string;
   /** The thread whose appends wake the drive. */
   thread?: string;
+  /** The `type` of every item, if the config fixes it. */
+  itemType?: string;
 }
 
-export interface SourcePort<Config = JsonObject, Context = unknown> extends Port<Config, SourceTraits> {
+/** Where a drive starts: at the oldest item, after the newest, or at an instant in epoch milliseconds. */
+export type StartPoint = 'start' | 'now' | number;
+
+/** What a source can reach. It should ask only about resources that its traits name. */
+export interface SourceContext {
+  /** The last message of a thread and when it was stored, in epoch milliseconds; null if it has had none. */
+  threadTail(thread: string): Promise<{ seq: number; at: number } | null>;
+}
+
+export interface SourcePort<Config = JsonObject, Context = SourceContext> extends Port<Config, SourceTraits> {
   open(config: Config, context: Context): Pullable;
-  /** The cursor of a newly installed drive; null if left out. */
-  start?(config: Config, context: Context): Promise<Json>;
+  /** The cursor of a new drive or, with `from`, of a resync or a sample. Without this method it is null. */
+  start?(config: Config, context: Context, from?: StartPoint): Promise<Json>;
+  /** The JSON Schema of the payloads, or null. */
+  outputSchema?(config: Config, context: Context): Promise<Json>;
   /** How many items lie past the cursor. */
   lag?(config: Config, cursor: Json, context: Context): Promise<number>;
 }

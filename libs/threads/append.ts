@@ -1,9 +1,9 @@
 import { JetStreamApiCodes } from '@nats-io/jetstream';
+import { notFound } from '#access/domain/level';
 import { bufferOf, isJetStreamError } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { AppendAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
-import { notFound } from '#documents/store/resources';
 import { type JsonObject, parseJson } from '#expression/json';
 import { readEvent } from './domain/event.js';
 import { checkAndPack, type Pack, withoutIds } from './domain/pack.js';

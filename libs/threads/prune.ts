@@ -1,11 +1,8 @@
-import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
-import { nanos } from '@nats-io/transport-node';
-import type { Bus } from '#bus/bus';
 import type { Queryable } from '#database/statement';
-import { documentOf, listResources, lockResource } from '#documents/store/resources';
+import { documentOf, lockResource, resourceEntity } from '#documents/store/resources';
 import { retentionMs, type ThreadDocument } from './domain/thread.js';
 import { forgetBatches } from './store/batches.js';
-import { allThreadStates, streamOf } from './store/streams.js';
+import { allThreadStates, firstSince, streamOf } from './store/streams.js';
 import type { Threads } from './threads.js';
 
 /** The lowest cursor sequence among the thread's installed drives, or null if it has none. */
@@ -14,7 +11,7 @@ export type SlowestReader = (on: Queryable, thread: string) => Promise<number | 
 /** Removes events that are past their thread's retention, and that every installed drive has read. */
 export async function pruneThreads({ database, bus }: Threads, slowestReader: SlowestReader, now: number) {
   const states = await allThreadStates(bus);
-  for (const resource of await listResources(database.entities, 'threads', '', states.size + 1000)) {
+  for (const resource of await database.entities.findBy(resourceEntity, { collection: 'threads' })) {
     const { name } = resource;
     const state = states.get(name);
     const cutoff = now - retentionMs(documentOf<ThreadDocument>(resource));
@@ -31,18 +28,4 @@ export async function pruneThreads({ database, bus }: Threads, slowestReader: Sl
       await forgetBatches(transaction, name, keepFrom);
     });
   }
-}
-
-/** NATS 2.10 can look a message up by time only as the start of a consumer. */
-async function firstSince(bus: Bus, thread: string, instant: number): Promise<number> {
-  const { name, delivered } = await bus.manager.consumers.add(streamOf(thread), {
-    deliver_policy: DeliverPolicy.StartTime,
-    opt_start_time: new Date(instant).toISOString(),
-    ack_policy: AckPolicy.None,
-    mem_storage: true,
-    num_replicas: 1,
-    inactive_threshold: nanos(10_000),
-  });
-  await bus.manager.consumers.delete(streamOf(thread), name);
-  return delivered.stream_seq + 1;
 }

@@ -2,13 +2,16 @@ import { LRUCache } from 'lru-cache';
 import type { Bus } from '#bus/bus';
 import type { Database } from '#database/database';
 import { documentOf, findResource } from '#documents/store/resources';
+import type { SourceContext } from '#plugin/source';
 import { type CheckedEvent, eventChecker } from './domain/event.js';
 import type { RawValue } from './domain/split-values.js';
 import { dedupeWindowMs, type ThreadDocument } from './domain/thread.js';
 import type { IdScope } from './store/ids.js';
+import { threadState } from './store/streams.js';
 
 export interface Thread {
   name: string;
+  document: ThreadDocument;
   ids: IdScope;
   check: (raw: RawValue) => CheckedEvent;
 }
@@ -16,6 +19,15 @@ export interface Thread {
 /** Finds threads as they are now, and compiles the schemas of each revision once. */
 export class Threads {
   readonly #compiled = new LRUCache<string, Thread>({ max: 2000 });
+
+  /** What sources are opened with. Plugins see only the `SourceContext` in it. */
+  readonly context: SourceContext & { threads: Threads } = {
+    threads: this,
+    threadTail: async (name) => {
+      const state = await threadState(this.bus, name);
+      return state?.last_seq ? { seq: state.last_seq, at: Math.max(0, Date.parse(state.last_ts)) } : null;
+    },
+  };
 
   constructor(
     readonly database: Database,
@@ -30,7 +42,7 @@ export class Threads {
     if (!thread) {
       const document = documentOf<ThreadDocument>(resource);
       const ids = { threadId: resource.id, windowMs: dedupeWindowMs(document) };
-      this.#compiled.set(version, (thread = { name, ids, check: eventChecker(document) }));
+      this.#compiled.set(version, (thread = { name, document, ids, check: eventChecker(document) }));
     }
     return thread;
   }

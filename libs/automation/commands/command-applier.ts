@@ -2,12 +2,14 @@ import { subjects } from '#bus/subjects';
 import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
 import type { Queryable } from '#database/statement';
+import type { StartPoint } from '#plugin/source';
 import type { Threads } from '#threads/threads';
 import { ROUNDS_ROLE } from '../drives/domain/drive.js';
 import { blueprintOf } from '../kinds/domain/blueprint.js';
+import { Admission } from './admission.js';
 import { applyEvents, type AutomationEvent } from './domain/automation.js';
 import type { Command } from './domain/command.js';
-import { decide, wiringOf } from './domain/decide.js';
+import { decide } from './domain/decide.js';
 import { automationByName, holdReferences } from './store/automations.js';
 import { project } from './store/project.js';
 import { isPending, overdueRecords, settleRecord, type Verdict } from './store/records.js';
@@ -80,25 +82,26 @@ export class CommandApplier {
     const before = (await automationByName(transaction, command.automation)) ?? null;
     let events: AutomationEvent[];
     try {
-      events = decide(before, command, (document) => wiringOf(blueprintOf(catalog, document)));
+      const admission = new Admission(transaction, catalog);
+      await admission.command(command.principal, command.automation, command, before ?? undefined);
+      events = decide(before, command, Date.now(), catalog);
+      for (const event of events) {
+        if (!('wiring' in event)) continue;
+        await holdReferences(transaction, event.wiring);
+        await admission.requireDocument(command.principal, event.document, before ?? undefined);
+      }
     } catch (problem) {
       if (problem instanceof Problem) return { verdict: { problem } };
       throw problem;
     }
     const automation = applyEvents(before, events) ?? { ...before!, generation: before!.generation + 1 };
-    const { generation } = automation;
-    if (events.length === 0) return { verdict: { generation, events, outcome: { result: 'unchanged' } } };
-    const missing =
-      events.some((event) => 'wiring' in event) && (await holdReferences(transaction, automation.wiring));
-    if (missing) {
-      const detail = `The ${missing.collection.slice(0, -1)} "${missing.name}" was deleted before the command was applied.`;
-      return { verdict: { problem: new Problem(409, 'reference_missing', detail) } };
-    }
-    const startCursor = async () => {
+    const settled = { automationId: automation.id, generation: automation.generation, events };
+    if (events.length === 0) return { verdict: { ...settled, outcome: { result: 'unchanged' } } };
+    const startCursor = async (from?: StartPoint) => {
       const { port, config } = blueprintOf(catalog, automation.document).source;
-      return (await port.start?.(config, { threads })) ?? null;
+      return (await port.start?.(config, threads.context, from)) ?? null;
     };
     const { outcome, fenced } = await project({ transaction, automation, startCursor }, events);
-    return { verdict: { generation, events, outcome }, drives: fenced };
+    return { verdict: { ...settled, outcome }, drives: fenced };
   }
 }

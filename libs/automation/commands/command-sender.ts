@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { notFound } from '#access/domain/level';
 import type { Principal } from '#access/entities';
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
@@ -7,14 +8,15 @@ import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
 import { isName } from '#documents/domain/schema';
 import { quote } from '#documents/domain/wording';
-import { notFound } from '#documents/store/resources';
 import { type JsonObject, parseJson } from '#expression/json';
 import { pause } from '#host/repeat';
+import type { Catalog } from '#plugin/catalog';
+import { Admission } from './admission.js';
+import type { Automation } from './domain/automation.js';
 import type { Instruction } from './domain/command.js';
+import { automationByName } from './store/automations.js';
 import { type CommandRecord, findRecord, fingerprintOf, reserve } from './store/records.js';
 import { appendCommand } from './store/stream.js';
-
-export const REQUEST_ID = /^[\x20-\x7e]{1,200}$/;
 
 export interface Sending {
   automation: string;
@@ -34,6 +36,7 @@ export class CommandSender {
   constructor(
     private readonly database: Database,
     private readonly bus: Bus,
+    private readonly catalog: Catalog,
   ) {}
 
   async send(sending: Sending): Promise<CommandAnswer> {
@@ -41,6 +44,8 @@ export class CommandSender {
     if (!isName(automation)) throw notFound('automations', automation);
     let record =
       sending.requestId === undefined ? undefined : await findRecord(this.database, automation, requestId);
+    // Whoever sent a request may always ask for its outcome again, even if it deleted the automation.
+    const stored = record?.principal === principal.name ? undefined : await this.#admit(sending);
     if (!record) {
       await sending.vet?.();
       const command = {
@@ -52,7 +57,8 @@ export class CommandSender {
       };
       record = await reserve(this.database, command);
     }
-    if (record.fingerprint !== fingerprintOf(instruction)) {
+    const isForeign = record.principal !== principal.name && (!stored || record.automation_id !== stored.id);
+    if (isForeign || record.fingerprint !== fingerprintOf(instruction)) {
       throw new Problem(
         409,
         'request_conflict',
@@ -62,18 +68,10 @@ export class CommandSender {
     return answerOf(record.state === 'pending' ? await this.#await(record, waitMs) : record);
   }
 
-  async outcome(automation: string, requestId: string): Promise<CommandAnswer> {
-    const record =
-      isName(automation) &&
-      REQUEST_ID.test(requestId) &&
-      (await findRecord(this.database, automation, requestId));
-    if (!record)
-      throw new Problem(
-        404,
-        'not_found',
-        `${quote(automation)} has no command with the request_id ${quote(requestId)}.`,
-      );
-    return answerOf(record);
+  async #admit({ automation, instruction, principal }: Sending): Promise<Automation | undefined> {
+    const stored = await automationByName(this.database, automation);
+    await new Admission(this.database, this.catalog).command(principal.name, automation, instruction, stored);
+    return stored;
   }
 
   /** A reserved command is never lost: if appending or asking fails here, a dispatcher recovers it. */
@@ -92,7 +90,7 @@ export class CommandSender {
   }
 }
 
-function answerOf({ request_id, generation, state, outcome }: CommandRecord): CommandAnswer {
+export function answerOf({ request_id, generation, state, outcome }: CommandRecord): CommandAnswer {
   const result = outcome === null ? null : (parseJson(outcome) as JsonObject);
   if (state === 'refused') throw Problem.from(result as unknown as ProblemBody);
   return { request_id, generation, state, outcome: result };

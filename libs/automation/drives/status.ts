@@ -1,8 +1,10 @@
+import { notFound } from '#access/domain/level';
 import type { Catalog } from '#plugin/catalog';
 import type { AutomationStatus, DriveStatus } from '#client/answers';
 import { statement } from '#database/statement';
 import type { Threads } from '#threads/threads';
-import type { Automation } from '../commands/domain/automation.js';
+import { automationById } from '../commands/store/automations.js';
+import { automationIssues } from '../health/health.js';
 import { blueprintOf } from '../kinds/domain/blueprint.js';
 import type { Drive } from './domain/drive.js';
 import { DRIVE_COLUMNS } from './store/drives.js';
@@ -17,16 +19,23 @@ const DRIVES = statement<Drive & { receipts: number; dueAt: Date | null }>(
 export async function statusOf(
   threads: Threads,
   catalog: Catalog,
-  automation: Automation,
+  id: string,
+  name: string,
 ): Promise<AutomationStatus> {
-  const drives = await threads.database.query(DRIVES, [automation.id]);
+  const { database } = threads;
+  const [automation, drives, issues] = await Promise.all([
+    automationById(database, id),
+    database.query(DRIVES, [id]),
+    automationIssues(database, id),
+  ]);
+  if (!automation) throw notFound('automations', name);
   const { source } = blueprintOf(catalog, automation.document);
   const total = (count: (drive: (typeof drives)[number]) => number) =>
     drives.reduce((sum, drive) => sum + count(drive), 0);
   const describe = async (drive: (typeof drives)[number]): Promise<DriveStatus> => {
     // Status must still answer while the source is down.
     const lag = threads.bus.connected
-      ? await source.port.lag?.(source.config, drive.cursor, { threads }).catch(() => null)
+      ? await source.port.lag?.(source.config, drive.cursor, threads.context).catch(() => null)
       : null;
     return {
       name: drive.name,
@@ -51,5 +60,6 @@ export async function statusOf(
     },
     receipts: total(({ receipts }) => receipts),
     delivered: total(({ delivered }) => delivered),
+    issues,
   };
 }

@@ -1,17 +1,23 @@
 import { LRUCache } from 'lru-cache';
+import { messageOf } from '#documents/domain/wording';
 import type { Catalog } from '#plugin/catalog';
 import type { SinkClient } from '#delivery/sink-client';
 import type { Logger } from '#host/logger';
+import type { Trouble } from '#plugin/outcome';
 import { Fenced, type Lease } from '#slots/lease';
 import type { Threads } from '#threads/threads';
 import { automationById } from '../commands/store/automations.js';
+import { nextCondition } from '../drives/domain/condition.js';
 import { type Drive, isHalted, unresolved } from '../drives/domain/drive.js';
 import { takeDrive } from '../drives/store/drives.js';
+import { missingRight } from '../drives/store/subject.js';
 import { nextDueAt } from '../ledger/store/due-chains.js';
 import { OpenKeys } from '../ledger/store/open-keys.js';
+import { emptyCommit } from './domain/commit.js';
 import { PageFeed } from './page-feed.js';
 import { compileProgram, type Program } from './program.js';
 import { Round, type Turn } from './round.js';
+import { commitRound } from './store/commit-round.js';
 
 /** After work, a drive keeps its slot and listens this long, so a steady trickle needs no wake-ups. */
 const LINGER_MS = 1000;
@@ -34,14 +40,33 @@ export class DriveRunner {
   async run(lease: Lease): Promise<number | null> {
     const { threads, sinks } = this;
     const { database } = threads;
-    const drive = await takeDrive(database, lease.claim);
-    if (!drive) return null;
-    if (!isHalted(drive) && drive.retryAt !== null && drive.retryAt > lease.now()) return drive.retryAt;
-    const program = await this.#programOf(drive);
-    if (!program) return null;
-    const feed = new PageFeed(program.source.port.open(program.source.config, { threads }), program.prepare);
-    const backlogged = () => this.#backlogged.size;
+    const taken = await takeDrive(database, lease.claim);
+    if (!taken) return null;
+    if (!isHalted(taken) && taken.retryAt !== null && taken.retryAt > lease.now()) return taken.retryAt;
+    let [drive, feed] = [taken, undefined as PageFeed | undefined];
     try {
+      const unmet = drive.phase !== 'blocked' && (await missingRight(database, drive.automationId));
+      if (unmet) drive = await this.#setBack(drive, unmet, lease);
+      const automation =
+        this.#programs.has(versionOf(drive)) || (await automationById(database, drive.automationId));
+      if (!automation) return null;
+      let program: Program;
+      try {
+        program =
+          automation === true
+            ? this.#programs.get(versionOf(drive))!
+            : compileProgram(this.catalog, automation.document);
+        feed = new PageFeed(
+          program.source.port.open(program.source.config, threads.context),
+          program.prepare,
+        );
+      } catch (error) {
+        const message = `A worker cannot run this automation. Has it every plugin? ${messageOf(error)}`;
+        return (await this.#setBack(drive, { phase: 'degraded', code: 'not_runnable', message }, lease))
+          .retryAt;
+      }
+      this.#programs.set(versionOf(drive), program);
+      const backlogged = () => this.#backlogged.size;
       return await this.#rounds(
         { database, sinks, program, lease, feed, openKeys: new OpenKeys(database), backlogged },
         drive,
@@ -55,7 +80,7 @@ export class DriveRunner {
       return lease.now();
     } finally {
       this.#backlogged.delete(lease);
-      await feed.close();
+      await feed?.close();
     }
   }
 
@@ -76,20 +101,32 @@ export class DriveRunner {
       if (lease.yielding.aborted) return now;
       const hasMore = end.more && drive.phase === 'active';
       const isDue = hasMore || (dueAt !== null && dueAt <= now);
+      if (!isDue && end.againInMs !== undefined)
+        return Math.min(dueAt ?? Infinity, now + Math.max(1, end.againInMs));
       if (!end.progressed && (waitMs === 0 || !isDue)) return isDue ? now + STALLED_MS : dueAt;
       this.#backlogged[hasMore ? 'add' : 'delete'](lease);
       waitMs = isDue ? 0 : Math.min(LINGER_MS, (dueAt ?? Infinity) - now);
     }
   }
 
-  /** The document may be newer than the drive's generation. Then the round is fenced before it writes. */
-  async #programOf({ automationId, id, generation }: Drive): Promise<Program | undefined> {
-    const version = `${id}@${generation}`;
-    if (!this.#programs.has(version)) {
-      const automation = await automationById(this.threads.database, automationId);
-      this.#programs.set(version, automation && compileProgram(this.catalog, automation.document));
-    }
-    return this.#programs.get(version);
+  /** Commits a trouble that keeps any round from starting. */
+  async #setBack(drive: Drive, setback: Trouble, lease: Lease): Promise<Drive> {
+    const { suspicion, ledger } = drive;
+    const situation = {
+      setback,
+      suspicion,
+      ledger,
+      maxUnresolved: Infinity,
+      isOnce: false,
+      now: lease.now(),
+      random: Math.random(),
+    };
+    const next = await commitRound(
+      this.threads.database,
+      emptyCommit({ ...drive, ...nextCondition(drive, situation) }),
+    );
+    this.#logChange(drive, next);
+    return next;
   }
 
   #logChange(before: Drive, { automationId, name, phase, lastError }: Drive): void {
@@ -97,4 +134,9 @@ export class DriveRunner {
     const context = { automation_id: automationId, drive: name, phase, code: lastError?.code };
     this.log[phase === 'active' ? 'info' : 'warn'](context, `A drive is now ${phase}`);
   }
+}
+
+/** The document that is read for it may be newer than the generation. Then the round is fenced before it writes. */
+function versionOf({ id, generation }: Drive): string {
+  return `${id}@${generation}`;
 }

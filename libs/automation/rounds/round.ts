@@ -41,6 +41,8 @@ export interface RoundEnd {
   progressed: boolean;
   /** Whether the source is known to hold more. */
   more: boolean;
+  /** When the source wants to be pulled again, if it said. */
+  againInMs?: number;
 }
 
 /** An answer that is in flight at the round's deadline gets this long to be reported before it is unknown. */
@@ -112,7 +114,7 @@ export class Round {
     const drive = isIdle ? before : await this.#commit(commit);
     if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
       sinks.forget(this.#write);
-    return { drive, progressed, more };
+    return { drive, progressed, more, againInMs: wholePage?.againInMs };
   }
 
   /** While its destination seems down, a drive sends only a few records to find out. */
@@ -164,12 +166,23 @@ export class Round {
       this.drive = { ...this.drive, revision };
     }
     lease.assertHeld();
+    let hasWritten = false;
+    const write = (items: readonly WriteItem[]) => {
+      // Intents were recorded for exactly these inputs, and the write's id serves one request.
+      const isExact = () =>
+        items.length === inputs.length &&
+        items.every((item, i) => item.deliveryKey === inputs[i]!.deliveryKey);
+      if (hasWritten || (program.isOnce && !isExact())) {
+        const message =
+          "The kind's round consumer wrote twice, or gave an at-most-once sink other than its inputs.";
+        throw new DriveFault('blocked', 'invalid_write', message);
+      }
+      hasWritten = true;
+      return this.#send(items);
+    };
     let outcomes: Outcome[];
     try {
-      outcomes = matchAnswers(
-        inputs,
-        await program.kind.consume(inputs, { write: (items) => this.#send(items) }),
-      );
+      outcomes = matchAnswers(inputs, await program.kind.consume(inputs, { write }));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       const trouble = (this.#trouble = troubleOf(
@@ -179,7 +192,7 @@ export class Round {
       ));
       const { code, message } = trouble;
       outcomes = inputs.map(() =>
-        program.isOnce ? { status: 'uncertain', error: { code, message } } : NOT_SENT,
+        program.isOnce && hasWritten ? { status: 'uncertain', error: { code, message } } : NOT_SENT,
       );
     }
     plan.sendable.forEach((entry, index) => {

@@ -15,11 +15,23 @@ create table pawl.principals (
 );
 
 create table pawl.tokens (
-  hash text primary key,
+  id uuid primary key default gen_random_uuid(),
+  hash text not null unique,
   principal text not null references pawl.principals,
   created_at timestamptz not null default now(),
   revoked_at timestamptz
 );
+
+create table pawl.grants (
+  resource_id uuid not null,
+  principal text not null references pawl.principals,
+  rank integer not null,
+  primary key (resource_id, principal)
+);
+
+create function pawl.rank_of(who text, resource uuid, owner text) returns integer language sql stable
+  return case when who = owner or (select operator from pawl.principals where name = who) then 3
+    else coalesce((select rank from pawl.grants where resource_id = resource and principal = who), 0) end;
 
 create table pawl.resources (
   collection text not null,
@@ -59,13 +71,20 @@ create unlogged table pawl.connection_rates (
 create table pawl.automations (
   id uuid primary key,
   name text not null unique,
+  owner text not null references pawl.principals,
+  subject text not null references pawl.principals,
   state text not null
 );
+
+create view pawl.holdings as
+  select collection, name, id, owner from pawl.resources
+  union all select 'automations', name, id, owner from pawl.automations;
 
 create table pawl.uses (
   automation_id uuid not null references pawl.automations on delete cascade,
   collection text not null,
   name text not null,
+  rank integer not null,
   primary key (automation_id, collection, name),
   foreign key (collection, name) references pawl.resources
 );
@@ -78,7 +97,10 @@ create table pawl.command_streams (
 
 create table pawl.commands (
   id uuid primary key,
+  number bigint generated always as identity,
   automation text not null,
+  automation_id uuid,
+  principal text not null,
   request_id text not null,
   fingerprint text not null,
   message text not null,
@@ -90,6 +112,8 @@ create table pawl.commands (
   unique (automation, request_id)
 );
 create index on pawl.commands (created_at) where state = 'pending';
+create index on pawl.commands (created_at);
+create index on pawl.commands (automation_id, number);
 
 create table pawl.slots (
   id uuid primary key,

@@ -71,6 +71,9 @@ export function decodeWrite(bytes: Buffer): { header: WriteHeader; items: WriteI
   const lines = bytes.toString().split('\n');
   const deliveryKeys = lines[2]!.split(' ');
   const { keys, deletes, refs, ...columns } = JSON.parse(lines[1]!) as Columns;
+  if (keys.length > 0 && deliveryKeys.length !== keys.length) {
+    throw new Problem(400, 'invalid_write', 'A change id of the source holds a space, which it may not.');
+  }
   const changesOfFields = new Map(columns.fields);
   let fields: WriteItem['fields'] = null;
   const items = keys.map((key, index): WriteItem => {

@@ -1,15 +1,20 @@
 const MiB = 1024 * 1024;
 
-/** The fixed size limits. Each is named in the refusal that it causes. */
+/** Each size limit is named in the refusal that it causes. A service sets the first four from its settings at start-up. */
 export const LIMITS = {
   requestBytes: 32 * MiB,
   jsonDepth: 128,
   rowBytes: 4 * MiB,
+  /** For tombstones, command outcomes and retired receipts. */
+  retentionMs: 30 * 86_400_000,
   documentBytes: MiB,
-} as const;
+  documentsPerApply: 10_000,
+  /** A command or a preview has to fit one NATS message, with room for its answer. */
+  messageBytes: 2 * MiB,
+};
 
 export function describeBytes(bytes: number): string {
-  return `${Number((bytes / MiB).toFixed(2))} MiB`;
+  return bytes < MiB ? `${bytes} bytes` : `${Number((bytes / MiB).toFixed(2))} MiB`;
 }
 
 /** UTF-8 takes at most three bytes for a UTF-16 unit, so short text needs no measuring. */

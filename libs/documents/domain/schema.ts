@@ -37,6 +37,12 @@ const FORMAT_ADVICE: Record<string, string> = {
 const own = new Ajv({ allErrors: true, verbose: true, strict: false, ownProperties: true })
   .addFormat('pawl-duration', isDuration)
   .addFormat('pawl-name', NAME);
+formats.default(own);
+
+/** Throws for a schema that `checkSchema` could not use. */
+export function compileSchema(schema: Schema): void {
+  own.compile(schema);
+}
 
 /** Checks a value against one of Pawl's own schemas, and reports everything that is wrong. */
 export function checkSchema(schema: Schema, value: Json): Finding[] {

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { type EntityManager, EntitySchema, MoreThan } from 'typeorm';
+import { type EntityManager, EntitySchema, In } from 'typeorm';
+import { notFound, nounOf } from '#access/domain/level';
 import type { Collection, StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Transaction } from '#database/database';
 import { statement } from '#database/statement';
 import { parseJson, stringifyJson } from '#expression/json';
 import { isName } from '../domain/schema.js';
-import { quote } from '../domain/wording.js';
 
 export type ResourceCollection = Exclude<Collection, 'automations'>;
 
@@ -37,10 +37,6 @@ export const resourceEntity = new EntitySchema<Resource>({
   },
 });
 
-export function notFound(collection: string, name: string): Problem {
-  return new Problem(404, 'not_found', `There is no ${collection.slice(0, -1)} named ${quote(name)}.`);
-}
-
 export function documentOf<Document = StoredDocument>(resource: Resource): Document {
   return parseJson(resource.document) as Document;
 }
@@ -58,17 +54,8 @@ export async function findResource(
   return isName(name) ? (await on.query(FIND, [collection, name]))[0] : undefined;
 }
 
-export function listResources(
-  entities: EntityManager,
-  collection: ResourceCollection,
-  after: string,
-  take: number,
-) {
-  return entities.find(resourceEntity, {
-    where: { collection, name: MoreThan(after) },
-    order: { name: 'ASC' },
-    take,
-  });
+export function resourcesByName(entities: EntityManager, collection: ResourceCollection, names: string[]) {
+  return entities.find(resourceEntity, { where: { collection, name: In(names) }, order: { name: 'ASC' } });
 }
 
 const SAVE = statement<Resource>(
@@ -77,6 +64,7 @@ const SAVE = statement<Resource>(
    values ($1, $2, $3, 1, $4, $5, $6)
    on conflict (collection, name) do update
      set revision = r.revision + 1, document = excluded.document, sealed = excluded.sealed
+     where pawl.rank_of($4, r.id, r.owner) >= 2
    returning *`,
 );
 
@@ -86,7 +74,10 @@ export async function saveResource(
 ): Promise<Resource> {
   const { collection, owner, document, sealed = null } = resource;
   const values = [collection, document.name, randomUUID(), owner, stringifyJson(document), sealed];
-  return (await transaction.query(SAVE, values))[0]!;
+  // The statement checks the right to write again, since another principal may have just taken the name.
+  const [saved] = await transaction.query(SAVE, values);
+  if (!saved) throw notFound(collection, document.name);
+  return saved;
 }
 
 /** Holds off new users of the resource, and other changes, until the transaction ends. */
@@ -98,23 +89,40 @@ export async function lockResource({ entities }: Transaction, collection: Resour
   });
 }
 
-const USERS = statement<{ name: string }>(
+const USERS = statement<{ name: string; isVisible: boolean }>(
   'resource-users',
-  `select a.name from pawl.uses u join pawl.automations a on a.id = u.automation_id
+  `select a.name, pawl.rank_of($3, a.id, a.owner) > 0 as "isVisible"
+   from pawl.uses u join pawl.automations a on a.id = u.automation_id
    where u.collection = $1 and u.name = $2 order by a.name limit 10`,
 );
 
-/** The names of the first few automations that name the resource. */
-export async function usersOf(on: Pick<Transaction, 'query'>, collection: ResourceCollection, name: string) {
-  return (await on.query(USERS, [collection, name])).map((user) => user.name);
+/** The first few automations that name the resource, in words fit for the principal; empty if there are none. */
+export async function usersOf(
+  on: Pick<Transaction, 'query'>,
+  collection: ResourceCollection,
+  name: string,
+  principal: string,
+) {
+  const users = await on.query(USERS, [collection, name, principal]);
+  return [
+    ...new Set(users.map((user) => (user.isVisible ? user.name : 'automations that you cannot see'))),
+  ].join(', ');
 }
 
-export async function deleteResource(transaction: Transaction, collection: ResourceCollection, name: string) {
+export async function deleteResource(
+  transaction: Transaction,
+  collection: ResourceCollection,
+  name: string,
+  principal: string,
+) {
   if (!(await lockResource(transaction, collection, name))) throw notFound(collection, name);
-  const users = await usersOf(transaction, collection, name);
-  if (users.length > 0) {
-    const detail = `The ${collection.slice(0, -1)} "${name}" is used by ${users.join(', ')}. Delete or change those first.`;
-    throw new Problem(409, 'in_use', detail);
+  const users = await usersOf(transaction, collection, name, principal);
+  if (users) {
+    throw new Problem(
+      409,
+      'in_use',
+      `The ${nounOf(collection)} "${name}" is used by ${users}. Delete or change those first.`,
+    );
   }
   await transaction.entities.delete(resourceEntity, { collection, name });
 }

@@ -18,6 +18,11 @@ export type HttpSinkConfig = {
 };
 
 const METHODS = ['POST', 'PUT', 'PATCH'];
+const OUTSIDE_BASE = refused(
+  'path_outside_base',
+  'The path has a "." or ".." segment, which could leave the connection\'s URL',
+);
+const isUnderBase = (path: string) => requestPath(new URL('http://base'), path) !== null;
 const encode = (text: string) => encodeURIComponent(text.toWellFormed());
 const compilePath = (path: string) => compileTemplate(path, SINK_VARIABLES, { encode });
 const hasExpressions = ({ path, headers }: HttpSinkConfig) => JSON.stringify([path, headers]).includes('${{');
@@ -46,9 +51,7 @@ export const httpSink: SinkPort<HttpSinkConfig> = {
       ...Object.keys(headers).flatMap((name) => checkHeader(name)),
     ];
     const start = path.split('${{', 1).join('');
-    const isOutside =
-      /^\w+:\/\//.test(start) ||
-      requestPath(new URL('http://base'), `${start}${start === path ? '' : 'x'}`) === null;
+    const isOutside = /^\w+:\/\//.test(start) || !isUnderBase(start === path ? path : `${start}x`);
     if (isOutside)
       findings.push({
         path: ['path'],
@@ -63,6 +66,15 @@ export const httpSink: SinkPort<HttpSinkConfig> = {
     identity: config.connection,
     seesSource: hasExpressions(config),
   }),
+
+  rehearse(config, _, items) {
+    const toRequest = requestMaker(config);
+    const refusals = items.map(toRequest).map((request) => {
+      const outcome = 'status' in request ? request : isUnderBase(request.path) ? null : OUTSIDE_BASE;
+      return outcome && 'error' in outcome ? outcome.error : null;
+    });
+    return Promise.resolve({ refusals, fields: null });
+  },
 
   open(config, context) {
     const client = context.connection<HttpClient>(config.connection);
@@ -118,10 +130,7 @@ function classify(client: HttpClient, result: HttpResult): Outcome {
     case 'not_sent':
       return NOT_SENT;
     case 'outside_base':
-      return refused(
-        'path_outside_base',
-        'The path has a "." or ".." segment, which could leave the connection\'s URL',
-      );
+      return OUTSIDE_BASE;
     case 'unanswered': {
       const code = result.timedOut ? 'timeout' : 'reply_lost';
       const message = `The request was sent, but its outcome is unknown: ${result.cause}`;

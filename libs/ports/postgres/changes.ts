@@ -48,7 +48,7 @@ export class ChangeMaker {
     private readonly key: readonly string[],
   ) {
     const sql = (rows: string) =>
-      `delete from ${table.sql} t using ${this.#source(key, rows)} where ${this.#sameKey('t')}`;
+      `delete from ${table.sql} t using ${this.source(key, rows)} where ${this.#sameKey('t')}`;
     this.#delete = { isDelete: true, sql };
   }
 
@@ -113,7 +113,7 @@ export class ChangeMaker {
     const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select * from`;
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
     if (![...table.columns.values()].some(({ name, isRequired }) => isRequired && !fields.includes(name))) {
-      const insertSql = (rows: string) => `${insert} ${this.#source(fields, rows)}`;
+      const insertSql = (rows: string) => `${insert} ${this.source(fields, rows)}`;
       return { isDelete: false, insertSql, sql: (rows) => `${insertSql(rows)} ${onConflict}` };
     }
     // An upsert checks NOT NULL on the row it would insert, even if that row exists. So update first.
@@ -122,13 +122,13 @@ export class ChangeMaker {
         ? `update ${table.sql} t ${assign('r')} from r where ${this.#sameKey('t')} returning ${list(key, 't.')}`
         : `select ${list(key, 't.')} from ${table.sql} t join r on ${this.#sameKey('t')}`;
     const sql = (rows: string) =>
-      `with r as (select * from ${this.#source(fields, rows)}), existing as (${existing})
+      `with r as (select * from ${this.source(fields, rows)}), existing as (${existing})
        ${insert} r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
     return { isDelete: false, sql };
   }
 
   /** Postgres converts each JSON value with its column's own input function, so nothing is rounded on the way. */
-  #source(fields: readonly string[], rows: string): string {
+  source(fields: readonly string[], rows: string): string {
     const columns = fields.map(
       (field) => `${pg.escapeIdentifier(field)} ${this.table.columns.get(field)!.type}`,
     );

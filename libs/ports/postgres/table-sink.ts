@@ -3,6 +3,7 @@ import { closedObject, nameSchema } from '#documents/domain/schema';
 import { DriveFault } from '#plugin/outcome';
 import type { SinkPort } from '#plugin/sink';
 import { checkFit } from './fit.js';
+import { rehearse } from './rehearse.js';
 import { TableWriter } from './table-writer.js';
 import { describeTable } from './table.js';
 
@@ -54,6 +55,12 @@ export const tableSink: SinkPort<TableSinkConfig> = {
       const unchecked = `${message}. The table could not be checked; the sync waits until the database answers`;
       return [{ path: ['connection'], code, message: unchecked, warning: true }];
     }
+  },
+
+  rehearse({ connection, table, key }, context, items) {
+    return context.connection<PostgresClient>(connection).session(CHECK_MS, async (session) => {
+      return rehearse(session, await describeTable(session, table, connection), [key].flat(), items);
+    });
   },
 
   open: ({ connection, table, key }, context) =>

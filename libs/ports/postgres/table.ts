@@ -7,6 +7,7 @@ export interface Column {
   /** As SQL, with its modifiers. */
   type: string;
   isInteger: boolean;
+  isNotNull: boolean;
   /** NOT NULL without a default: no row can be inserted without it. */
   isRequired: boolean;
   isGenerated: boolean;
@@ -39,6 +40,7 @@ const DESCRIBE = `
     (select coalesce(json_agg(json_build_object(
         'name', attname, 'type', format_type(atttypid, atttypmod),
         'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
+        'isNotNull', attnotnull,
         'isRequired', attnotnull and not atthasdef and attidentity = '',
         'isGenerated', attgenerated <> '') order by attnum), '[]')
       from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped) as columns,

@@ -1,11 +1,12 @@
 import { checkExpression } from '#documents/domain/check-expression';
 import { closedObject, nameSchema } from '#documents/domain/schema';
 import { compileExpression } from '#expression/compile';
+import type { Json } from '#expression/json';
 import { TRANSFORM_VARIABLES } from '#plugin/kind';
 import type { SourcePort } from '#plugin/source';
 import { asThreadCursor, cursorAfter } from '#threads/domain/cursor';
 import { countEvents } from '#threads/store/batches';
-import { tailOf, threadState } from '#threads/store/streams';
+import { firstSince, tailOf, threadState } from '#threads/store/streams';
 import type { Threads } from '#threads/threads';
 import { ThreadReader } from './thread-reader.js';
 
@@ -31,15 +32,28 @@ export const threadSource: SourcePort<ThreadSourceConfig, { threads: Threads }> 
     references: [{ collection: 'threads', name: thread, path: ['thread'] }],
     identity: JSON.stringify([thread, type]),
     keyExpression: key,
+    itemType: type,
     thread,
   }),
 
   open: (config, { threads }) => new ThreadReader(threads, config.thread, config.type),
 
-  async start({ thread, from }, { threads }) {
+  async start({ thread, from: declared = 'start' }, { threads }, from = declared) {
     const state = await threadState(threads.bus, thread);
     if (!state) return null;
-    return from === 'now' ? tailOf(state) : cursorAfter(Math.max(0, state.first_seq - 1), null);
+    if (from === 'now' || (typeof from === 'number' && from > Date.parse(state.last_ts)))
+      return tailOf(state);
+    const first = from === 'start' ? state.first_seq : await firstSince(threads.bus, thread, from);
+    return cursorAfter(Math.max(0, first - 1, state.first_seq - 1), null);
+  },
+
+  async outputSchema({ thread, type }, { threads }) {
+    const events = Object.entries((await threads.find(thread))?.document.events ?? {});
+    const schemas = events
+      .filter(([name]) => type === undefined || name === type)
+      .map(([, event]) => event?.schema);
+    if (schemas.length === 0 || schemas.includes(undefined)) return null;
+    return schemas.length === 1 ? schemas[0]! : { anyOf: schemas as Json[] };
   },
 
   async lag({ thread }, cursor, { threads }) {

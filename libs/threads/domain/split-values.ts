@@ -41,7 +41,7 @@ export class ValueSplitter {
   #inString = false;
   #escaped = false;
 
-  constructor({ opensArrays = true, maxDepth = LIMITS.jsonDepth as number } = {}) {
+  constructor({ opensArrays = true, maxDepth = LIMITS.jsonDepth } = {}) {
     this.#opensArrays = opensArrays;
     this.#maxDepth = maxDepth;
   }
@@ -141,7 +141,7 @@ export class ValueSplitter {
       } else if (code === QUOTE) inString = true;
       else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
         if (++depth > this.#maxDepth) {
-          const message = `the JSON is nested deeper than the limit of ${this.#maxDepth}`;
+          const message = `the JSON is nested deeper than max_json_depth, the limit of ${this.#maxDepth}`;
           throw new MalformedInput(this.#line, message, 'json_too_deep');
         }
       } else if (depth === 0) {

@@ -1,4 +1,10 @@
-import { JetStreamApiCodes, StorageType, type StreamState } from '@nats-io/jetstream';
+import {
+  AckPolicy,
+  DeliverPolicy,
+  JetStreamApiCodes,
+  StorageType,
+  type StreamState,
+} from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
 import { type Bus, isJetStreamError } from '#bus/bus';
 import { ensureStream } from '#bus/ensure-stream';
@@ -51,4 +57,18 @@ export async function allThreadStates(bus: Bus): Promise<Map<string, StreamState
 /** The cursor of a drive that has read everything. */
 export function tailOf({ messages, last_seq, last_ts }: StreamState): ThreadCursor {
   return cursorAfter(last_seq, messages > 0 ? toNanoseconds(last_ts) : null);
+}
+
+/** The first sequence at or after an instant. NATS 2.10 can look a message up by time only as the start of a consumer. */
+export async function firstSince(bus: Bus, thread: string, instant: number): Promise<number> {
+  const { name, delivered } = await bus.manager.consumers.add(streamOf(thread), {
+    deliver_policy: DeliverPolicy.StartTime,
+    opt_start_time: new Date(instant).toISOString(),
+    ack_policy: AckPolicy.None,
+    mem_storage: true,
+    num_replicas: 1,
+    inactive_threshold: nanos(10_000),
+  });
+  await bus.manager.consumers.delete(streamOf(thread), name);
+  return delivered.stream_seq + 1;
 }

@@ -1,6 +1,7 @@
 import type { OpenState } from '#client/answers';
-import type { Reference } from '#plugin/port';
-import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
+import type { JsonObject } from '#expression/json';
+import type { SourceItem, StartPoint } from '#plugin/source';
+import type { AutomationDocument, Use } from '../../kinds/domain/blueprint.js';
 
 /** What a document's ports say about the data that it names. */
 export interface Wiring {
@@ -8,7 +9,7 @@ export interface Wiring {
   sinkIdentity: string;
   thread: string | null;
   isOnce: boolean;
-  references: Pick<Reference, 'collection' | 'name'>[];
+  references: Pick<Use, 'collection' | 'name' | 'level'>[];
 }
 
 /** The fold of an automation's events. */
@@ -29,7 +30,10 @@ export type AutomationEvent =
   | { type: 'reconfigured'; document: AutomationDocument; wiring: Wiring }
   | { type: 'source_replaced' }
   | { type: 'sink_replaced' }
-  | { type: 'paused' | 'resumed'; drives: string[] }
+  | { type: 'paused' | 'resumed' | 'run_requested'; drives: string[] }
+  | { type: 'resync_requested'; from: StartPoint }
+  | { type: 'identity_set'; subject: string }
+  | { type: 'action_taken'; action: string; outcome: JsonObject; items: SourceItem[] }
   | { type: 'replay_requested'; states: OpenState[]; keys?: string[] }
   | { type: 'discard_requested'; keys: string[] }
   | { type: 'deleted' };
@@ -56,6 +60,8 @@ export function evolve(state: Automation | null, event: AutomationEvent): Automa
   switch (event.type) {
     case 'reconfigured':
       return { ...state, document: event.document, wiring: event.wiring };
+    case 'identity_set':
+      return { ...state, subject: event.subject, identityGeneration: state.identityGeneration + 1 };
     case 'paused':
     case 'resumed': {
       const changed = event.drives.map((name) => [name, { paused: event.type === 'paused' }] as const);

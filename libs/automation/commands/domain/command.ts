@@ -1,20 +1,26 @@
-import type { OpenState } from '#client/answers';
+import type { CatalogCommand, Level, OpenState } from '#client/answers';
 import { Problem } from '#client/problem';
 import { describeFinding, within } from '#documents/domain/finding';
 import { checkSchema, closedObject, nameSchema, type Schema } from '#documents/domain/schema';
 import { quote, suggest } from '#documents/domain/wording';
 import type { Json, JsonObject } from '#expression/json';
+import type { Action, AutomationKind } from '#plugin/kind';
 import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
 
 export type Instruction =
   | { command: 'install' | 'reconfigure'; input: AutomationDocument }
-  | { command: 'pause' | 'resume'; input: { drive?: string } }
+  | { command: 'pause' | 'resume' | 'run_now'; input: { drive?: string } }
+  | { command: 'resync'; input: { from?: string; confirm?: boolean } }
   | { command: 'replay'; input: { keys?: Json[]; states?: OpenState[] } }
   | { command: 'discard'; input: { keys: Json[] } }
-  | { command: 'delete'; input: JsonObject };
+  | { command: 'set_execution_identity'; input: { principal: string; expected_identity_generation: number } }
+  | { command: 'delete'; input: JsonObject }
+  | { command: 'action'; action: string; input: JsonObject };
 
 /** A command as it stands in its automation's stream. It carries a resolved principal, never a token. */
 export type Command = Instruction & { id: string; automation: string; request_id: string; principal: string };
+
+type Control = Exclude<Instruction['command'], 'action'>;
 
 const keyPart = { type: ['string', 'number', 'boolean'] };
 const keys = {
@@ -30,35 +36,100 @@ const states = {
   uniqueItems: true,
   items: { enum: ['retrying', 'dead', 'uncertain'] },
 };
+const from = {
+  type: 'string',
+  description: 'start (the default), now, or an instant such as 2026-01-31T09:00:00Z',
+};
+const identity = { principal: nameSchema, expected_identity_generation: { type: 'integer' } };
 
-const COMMANDS: Record<Instruction['command'], { input: Schema; needsRequestId?: true }> = {
-  install: { input: { type: 'object' } },
-  reconfigure: { input: { type: 'object' } },
-  pause: { input: drive },
-  resume: { input: drive },
-  replay: { input: closedObject({ keys, states }), needsRequestId: true },
-  discard: { input: closedObject({ keys }, ['keys']), needsRequestId: true },
-  delete: { input: closedObject({}) },
+const CONTROLS: Record<
+  Control,
+  { description: string; input: Schema; level?: Level; needsRequestId?: true }
+> = {
+  install: { description: 'Creates the automation from a document.', input: { type: 'object' } },
+  reconfigure: { description: 'Replaces its document.', input: { type: 'object' } },
+  pause: { description: 'Stops reading and sending.', input: drive },
+  resume: { description: 'Ends a pause.', input: drive },
+  run_now: { description: 'Makes it due at once, even while it is backing off.', input: drive },
+  resync: {
+    description: 'Reads the source again, under new delivery keys.',
+    input: closedObject({ from, confirm: { type: 'boolean' } }),
+    needsRequestId: true,
+  },
+  replay: {
+    description: 'Runs ledger items through the current transform now.',
+    input: closedObject({ keys, states }),
+    needsRequestId: true,
+  },
+  discard: {
+    description: "Resolves records' uncertain and dead items without sending.",
+    input: closedObject({ keys }, ['keys']),
+    needsRequestId: true,
+  },
+  set_execution_identity: {
+    description: 'Changes the principal that it runs as.',
+    input: closedObject(identity, Object.keys(identity)),
+    level: 'admin',
+    needsRequestId: true,
+  },
+  delete: { description: 'Removes it, with its ledger.', input: closedObject({}), level: 'admin' },
 };
 
-/** Checks a caller's command. A document inside one is left to the document checks. */
-export function readInstruction(command: string, input: Json, requestId: string | undefined): Instruction {
-  if (!Object.hasOwn(COMMANDS, command)) {
-    throw new Problem(
-      400,
-      'unknown_command',
-      `There is no command ${quote(command)}; ${suggest(command, Object.keys(COMMANDS))}`,
-    );
-  }
-  const rules = COMMANDS[command as Instruction['command']];
-  if (rules.needsRequestId && requestId === undefined) {
+export function isControl(command: string): command is Control {
+  return Object.hasOwn(CONTROLS, command);
+}
+
+export function levelOf({ command }: Instruction): Level {
+  return (isControl(command) && CONTROLS[command].level) || 'write';
+}
+
+/** Checks a caller's command. A document is left to the document checks, and an action to `actionOf`. */
+export function readInstruction(
+  command: string,
+  input: JsonObject,
+  requestId: string | undefined,
+): Instruction {
+  if (!isControl(command)) return { command: 'action', action: command, input };
+  if (CONTROLS[command].needsRequestId && requestId === undefined) {
     throw new Problem(
       400,
       'request_id_required',
       `"${command}" needs a request_id, so that sending it again is safe.`,
     );
   }
-  const [finding] = within(['input'], checkSchema(rules.input, input));
-  if (finding) throw new Problem(400, 'invalid_input', describeFinding(finding));
+  checkInput(CONTROLS[command].input, input);
   return { command, input } as Instruction;
+}
+
+/** The kind's action that an instruction names, if its input fits. */
+export function actionOf(
+  { actions = {} }: AutomationKind,
+  { action, input }: { action: string; input: JsonObject },
+): Action {
+  if (!Object.hasOwn(actions, action)) {
+    const known = [...Object.keys(CONTROLS), ...Object.keys(actions)];
+    throw new Problem(
+      400,
+      'unknown_command',
+      `There is no command ${quote(action)}; ${suggest(action, known)}`,
+    );
+  }
+  checkInput(actions[action]!.input, input);
+  return actions[action]!;
+}
+
+export function commandsOf({
+  actions = {},
+}: AutomationKind): Record<'controls' | 'actions', CatalogCommand[]> {
+  const describe = ([name, rules]: [string, (typeof CONTROLS)[Control]]): CatalogCommand => {
+    const { description, level = 'write', needsRequestId = false, input } = rules;
+    return { name, description, level, needs_request_id: needsRequestId, input_schema: input as JsonObject };
+  };
+  const controls = Object.entries(CONTROLS).filter(([name]) => name !== 'install' && name !== 'reconfigure');
+  return { controls: controls.map(describe), actions: Object.entries(actions).map(describe) };
+}
+
+function checkInput(schema: Schema, input: Json): void {
+  const [finding] = within(['input'], checkSchema(schema, input));
+  if (finding) throw new Problem(400, 'invalid_input', describeFinding(finding));
 }

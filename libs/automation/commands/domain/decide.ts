@@ -1,10 +1,13 @@
 import { Problem } from '#client/problem';
 import { quote, suggest } from '#documents/domain/wording';
 import { canonicalJson, type Json } from '#expression/json';
+import type { Catalog } from '#plugin/catalog';
 import { keyText } from '#plugin/key';
-import type { AutomationDocument, Blueprint } from '../../kinds/domain/blueprint.js';
+import type { StartPoint } from '#plugin/source';
+import { type AutomationDocument, type Blueprint, blueprintOf } from '../../kinds/domain/blueprint.js';
 import { type Automation, type AutomationEvent, MAIN_DRIVE, type Wiring } from './automation.js';
 import type { Command } from './command.js';
+import { takeAction } from './take-action.js';
 
 export function wiringOf({ source, sink, references }: Blueprint): Wiring {
   return {
@@ -12,7 +15,7 @@ export function wiringOf({ source, sink, references }: Blueprint): Wiring {
     sinkIdentity: `${sink.port.name} ${sink.traits.identity}`,
     thread: source.traits.thread ?? null,
     isOnce: sink.port.delivery === 'at_most_once',
-    references: references.map(({ collection, name }) => ({ collection, name })),
+    references: references.map(({ collection, name, level }) => ({ collection, name, level })),
   };
 }
 
@@ -20,8 +23,10 @@ export function wiringOf({ source, sink, references }: Blueprint): Wiring {
 export function decide(
   state: Automation | null,
   command: Command,
-  wire: (document: AutomationDocument) => Wiring,
+  now: number,
+  catalog: Catalog,
 ): AutomationEvent[] {
+  const wire = (document: AutomationDocument) => wiringOf(blueprintOf(catalog, document));
   if (!state) {
     if (command.command !== 'install')
       throw new Problem(404, 'not_found', `There is no automation named "${command.automation}".`);
@@ -43,6 +48,22 @@ export function decide(
       return [{ type: 'paused', drives: drivesOf(state, command.input.drive) }];
     case 'resume':
       return [{ type: 'resumed', drives: drivesOf(state, command.input.drive) }];
+    case 'run_now':
+      return [{ type: 'run_requested', drives: runnableDrives(state, command.input.drive) }];
+    case 'resync':
+      if (state.wiring.isOnce && !command.input.confirm) {
+        const detail = `"${state.name}" has an at-most-once sink, which a resync may send events again. Confirm it to go on.`;
+        throw new Problem(409, 'confirm_required', detail);
+      }
+      return [{ type: 'resync_requested', from: startPointOf(command.input.from ?? 'start', now) }];
+    case 'set_execution_identity':
+      if (command.input.expected_identity_generation !== state.identityGeneration) {
+        const detail = `The identity generation is ${state.identityGeneration}, and the subject is "${state.subject}".`;
+        throw new Problem(409, 'identity_conflict', detail);
+      }
+      return [{ type: 'identity_set', subject: command.input.principal }];
+    case 'action':
+      return [takeAction(catalog.kind(state.document.kind), state.document, command, now)];
     case 'replay': {
       const { keys, states = keys ? ['retrying', 'dead', 'uncertain'] : ['retrying', 'dead'] } =
         command.input;
@@ -101,6 +122,27 @@ function drivesOf({ name, drives }: Automation, drive: string | undefined): stri
     'drive_not_found',
     `"${name}" has no drive ${quote(drive)}; ${suggest(drive, names)}`,
   );
+}
+
+function runnableDrives(state: Automation, drive: string | undefined): string[] {
+  const drives = drivesOf(state, drive).filter((name) => !state.drives[name]!.paused);
+  if (drives.length === 0)
+    throw new Problem(409, 'paused', `"${state.name}" is paused. Resume it to run it.`);
+  return drives;
+}
+
+const INSTANT = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/i;
+
+function startPointOf(from: string, now: number): StartPoint {
+  if (from === 'start' || from === 'now') return from;
+  const day = INSTANT.exec(from)?.[1];
+  // Date.parse would read 30 February as a day in March.
+  const instant =
+    day && new Date(Date.parse(day) || 0).toISOString().startsWith(day) ? Date.parse(from) : NaN;
+  if (instant <= now) return Math.max(0, instant);
+  const detail =
+    'input.from: must be start, now, or a past instant with its offset, such as 2026-01-31T09:00:00Z';
+  throw new Problem(400, 'invalid_input', detail);
 }
 
 function keyTexts(keys: Json[]): string[] {

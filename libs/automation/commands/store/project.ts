@@ -1,19 +1,21 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { type Queryable, replanned } from '#database/statement';
 import type { Json, JsonObject } from '#expression/json';
+import type { StartPoint } from '#plugin/source';
 import { ROUNDS_ROLE } from '../../drives/domain/drive.js';
 import { FRESH_START, wakeDrives } from '../../drives/store/wake.js';
-import { deleteRows, discardRows, replayRows } from '../../ledger/store/controls.js';
+import { deleteRows, discardRows, enqueueItems, replayRows } from '../../ledger/store/controls.js';
 import { retireReceipts } from '../../receipts/store/receipts.js';
 import { type Automation, type AutomationEvent, MAIN_DRIVE } from '../domain/automation.js';
 import { saveAutomation, saveUses } from './automations.js';
+import { forgetOthersRecords } from './records.js';
 
 export interface Projection {
   transaction: Queryable;
   /** After the events; for a deleted automation, as it last was, with the generation that ends it. */
   automation: Automation;
-  /** Where a new drive starts in its source. */
-  startCursor(): Promise<Json>;
+  /** Where the drive starts in its source; without `from`, where its document says. */
+  startCursor(from?: StartPoint): Promise<Json>;
 }
 
 interface FencedDrive {
@@ -70,8 +72,8 @@ async function projectEvent(
     for (const drive of drives) total += await count(drive);
     return total;
   };
-  const startOver = async () => {
-    const cursor = JSON.stringify(await projection.startCursor());
+  const startOver = async (from?: StartPoint) => {
+    const cursor = JSON.stringify(await projection.startCursor(from));
     await update(
       `cursor = $2, ahead = '{}', salt = $3, thread = $4`,
       cursor,
@@ -81,6 +83,7 @@ async function projectEvent(
   };
   switch (event.type) {
     case 'installed':
+      await forgetOthersRecords(transaction, automation.name, automation.owner);
       await saveUses(transaction, automation);
       await startOver();
       return { result: 'created' };
@@ -105,6 +108,16 @@ async function projectEvent(
         event.type === 'paused',
       );
       return { drives: event.drives };
+    case 'run_requested':
+      return { drives: event.drives };
+    case 'resync_requested':
+      await startOver(event.from);
+      return { from: typeof event.from === 'number' ? new Date(event.from).toISOString() : event.from };
+    case 'identity_set':
+      return { subject: automation.subject, identity_generation: automation.identityGeneration };
+    case 'action_taken':
+      await enqueueItems(transaction, automation.id, MAIN_DRIVE, event.items);
+      return event.outcome;
     case 'replay_requested':
       return { replayed: await sum(({ id }) => replayRows(transaction, id, event.states, event.keys)) };
     case 'discard_requested':

@@ -1,3 +1,5 @@
+import type { Level } from '#client/answers';
+import type { Path } from '#documents/domain/finding';
 import type { Catalog } from '#plugin/catalog';
 import type { RetryPolicy } from '#delivery/domain/settle-attempt';
 import { durationSchema, parseDuration } from '#documents/domain/duration';
@@ -38,13 +40,23 @@ export interface RoundSettings {
   maxUnresolved: number;
 }
 
+/** A resource that an automation names, and the grant that this takes: `read` to pull, `write` to deliver. */
+export interface Use extends Reference {
+  level: Level;
+}
+
+/** Where a document gives a port's config. */
+export function placeOf({ places }: Declaration, side: 'source' | 'sink'): Path {
+  return places?.[side] ?? [side, 'config'];
+}
+
 /** A valid document with its ports looked up and its defaults filled in. */
 export interface Blueprint {
   kind: AutomationKind;
   declaration: Declaration;
-  source: { port: SourcePort; config: JsonObject; traits: SourceTraits };
-  sink: { port: SinkPort; config: JsonObject; traits: SinkTraits };
-  references: Reference[];
+  source: { port: SourcePort; config: JsonObject; traits: SourceTraits; place: Path };
+  sink: { port: SinkPort; config: JsonObject; traits: SinkTraits; place: Path };
+  references: Use[];
   round: RoundSettings;
   retry: RetryPolicy;
 }
@@ -72,15 +84,17 @@ export function blueprintOf(catalog: Catalog, document: AutomationDocument): Blu
     port: sourcePort,
     config: declaration.source.config,
     traits: sourcePort.describe(declaration.source.config),
+    place: placeOf(declaration, 'source'),
   };
   const sink = {
     port: sinkPort,
     config: declaration.sink.config,
     traits: sinkPort.describe(declaration.sink.config),
+    place: placeOf(declaration, 'sink'),
   };
-  const references = Object.entries({ source, sink }).flatMap(([side, { traits }]) =>
-    traits.references.map((reference) => ({ ...reference, path: [side, 'config', ...reference.path] })),
-  );
+  const uses = ({ traits, place }: typeof source | typeof sink, level: Level) =>
+    traits.references.map((reference) => ({ ...reference, level, path: [...place, ...reference.path] }));
+  const references = [...uses(source, 'read'), ...uses(sink, 'write')];
   const { base = '1s', cap = '1h', max_attempts = Infinity } = document.retry ?? {};
   const retry = { baseMs: parseDuration(base), capMs: parseDuration(cap), maxAttempts: max_attempts };
   return { kind, declaration, source, sink, references, round: roundSettings(document), retry };

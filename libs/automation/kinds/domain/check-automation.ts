@@ -1,12 +1,18 @@
 import type { Catalog } from '#plugin/catalog';
 import { parseDuration } from '#documents/domain/duration';
-import { type Finding, within } from '#documents/domain/finding';
+import { type Finding, type Path, within } from '#documents/domain/finding';
 import { checkSchema, documentSchema, type Schema } from '#documents/domain/schema';
 import { quote, suggest } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
 import type { AutomationKind } from '#plugin/kind';
 import type { Port, PortTraits, PortUse } from '#plugin/port';
-import { type AutomationDocument, automationProperties, blueprintOf, roundSettings } from './blueprint.js';
+import {
+  type AutomationDocument,
+  automationProperties,
+  blueprintOf,
+  placeOf,
+  roundSettings,
+} from './blueprint.js';
 
 const LONGEST_ROUND = '1h';
 const schemas = new WeakMap<AutomationKind, Schema>();
@@ -24,20 +30,21 @@ export function checkAutomation(catalog: Catalog, value: JsonObject): Finding[] 
   const kind = catalog.kind(document.kind);
   const findings = checkSchema(automationSchema(kind), document);
   if (findings.some(({ code }) => code !== 'unknown_key')) return findings;
-  const { source, sink } = kind.declare(document);
+  const declaration = kind.declare(document);
   findings.push(
-    ...checkPort('source', source, catalog.sources),
-    ...kind.validate(document),
-    ...checkPort('sink', sink, catalog.sinks),
+    ...checkPort('source', declaration.source, catalog.sources, placeOf(declaration, 'source')),
+    ...(kind.validate?.(document) ?? []),
+    ...checkPort('sink', declaration.sink, catalog.sinks, placeOf(declaration, 'sink')),
     ...checkRound(document),
   );
   return findings.length > 0 ? findings : checkKeyIsMapped(catalog, document);
 }
 
-function checkPort(
+export function checkPort(
   side: string,
   use: PortUse,
   ports: ReadonlyMap<string, Port<JsonObject, PortTraits>>,
+  place: Path,
 ): Finding[] {
   const port = ports.get(use.port);
   if (!port) {
@@ -45,7 +52,7 @@ function checkPort(
     return [{ path: [side, 'port'], code: 'unknown_port', message }];
   }
   const findings = checkSchema(port.configSchema, use.config);
-  return within([side, 'config'], findings.length > 0 ? findings : (port.validate?.(use.config) ?? []));
+  return within(place, findings.length > 0 ? findings : (port.validate?.(use.config) ?? []));
 }
 
 function checkRound(document: AutomationDocument): Finding[] {

@@ -1,6 +1,8 @@
 import type { OpenState } from '#client/answers';
 import { type Queryable, replanned } from '#database/statement';
-import { keyHashes, storedKey, TOMBSTONE_EXPIRY, UNRESOLVED } from './sql.js';
+import { stringifyJson } from '#expression/json';
+import type { SourceItem } from '#plugin/source';
+import { keyHash, keyHashes, storedKey, retention, UNRESOLVED } from './sql.js';
 
 /* Commands call these with the drive's row locked and its generation raised, so no round commits meanwhile. */
 
@@ -61,7 +63,7 @@ const LEAD_ON = replanned(
 export async function discardRows(on: Queryable, drive: string, keys: string[]): Promise<number> {
   let discarded = 0;
   for (const state of ['uncertain', 'dead'] as const) {
-    const tombstone = `state = 'discarded', item = null, expires_at = ${TOMBSTONE_EXPIRY}`;
+    const tombstone = `state = 'discarded', item = null, expires_at = now() + ${retention()}`;
     const { count, unkeyed } = await move(on, drive, state, keys, tombstone);
     discarded += count;
     const sql = `update pawl.drives set ${state} = ${state} - $2, unkeyed = unkeyed - $3 where id = $1`;
@@ -69,6 +71,34 @@ export async function discardRows(on: Queryable, drive: string, keys: string[]):
   }
   await on.query(LEAD_ON, [drive, keys.map(storedKey)]);
   return discarded;
+}
+
+const ENQUEUE = replanned(
+  `with drive as (
+     update pawl.drives set next_position = next_position + cardinality($2::text[]), waiting = waiting + cardinality($2::text[])
+     where automation_id = $1 and name = $5 returning id, salt, next_position - cardinality($2::text[]) as first)
+   insert into pawl.ledger (drive_id, position, key_hash, item_key, delivery_key, op, unkeyed, superseded, state, reason,
+     attempts, next_attempt_at, item)
+   select id, first + n - 1, ${keyHash('id', 'key')}, key, salt || '-' || change, 'upsert', false,
+     false, 'waiting', 'behind', 0, now(), item
+   from drive, unnest($2::text[], $3::text[], $4::text[]) with ordinality given (key, change, item, n)`,
+);
+
+/** Adds items that come from a command rather than from the source. They are due at once, in their records' order. */
+export async function enqueueItems(
+  on: Queryable,
+  automation: string,
+  drive: string,
+  items: SourceItem[],
+): Promise<void> {
+  const keys = items.map(({ key, change }) => storedKey(key ?? change));
+  await on.query(ENQUEUE, [
+    automation,
+    keys,
+    items.map(({ change }) => change),
+    items.map(stringifyJson),
+    drive,
+  ]);
 }
 
 const DELETE_ROWS = replanned('delete from pawl.ledger where drive_id = any($1)');

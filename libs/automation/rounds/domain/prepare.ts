@@ -1,5 +1,6 @@
 import { describeFinding } from '#documents/domain/finding';
 import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
+import { excerpt, messageOf } from '#documents/domain/wording';
 import { compileExpression, ExpressionError } from '#expression/compile';
 import { isJsonObject, type Json, stringifyJson } from '#expression/json';
 import { keyText } from '#plugin/key';
@@ -140,10 +141,10 @@ function nameByKeyFields(
   transform: Transform,
 ) {
   try {
-    const key = mappedKey(fields, (field) => transform.field(scope, field));
+    const key = mappedKey(fields, (field) => transform.field?.(scope, field));
     if (key !== null) name(prepared, scope, key);
-  } catch (error) {
-    if (!(error instanceof ExpressionError)) throw error;
+  } catch {
+    // The item is dead already, and stays unkeyed.
   }
 }
 
@@ -153,7 +154,8 @@ function mappedKey(fields: readonly string[], valueOf: (field: string) => Json |
 }
 
 function expressionFault(error: unknown, place: string[]): Outcome {
-  if (!(error instanceof ExpressionError)) throw error;
+  if (!(error instanceof ExpressionError))
+    return refused('transform_failed', excerpt(messageOf(error), 1000));
   const { code, message, path } = error;
   return refused(code, describeFinding({ path: [...place, ...path], code, message }));
 }

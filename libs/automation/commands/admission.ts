@@ -1,0 +1,134 @@
+import { lacksGrant, notFound, nounOf, rankOf } from '#access/domain/level';
+import { requirePrincipal } from '#access/principals';
+import { readableNames, requireLevel, standingOf } from '#access/rights';
+import { Problem } from '#client/problem';
+import type { Queryable } from '#database/statement';
+import type { Batch } from '#documents/document-type';
+import type { Finding } from '#documents/domain/finding';
+import { refusal } from '#documents/domain/refusal';
+import { quote, suggest } from '#documents/domain/wording';
+import { documentOf, findResource } from '#documents/store/resources';
+import type { Catalog } from '#plugin/catalog';
+import { type AutomationDocument, blueprintOf, type Use } from '../kinds/domain/blueprint.js';
+import type { Automation } from './domain/automation.js';
+import { type Instruction, levelOf } from './domain/command.js';
+import { objection, wiringOf } from './domain/decide.js';
+import { protectedChanges } from './domain/protected.js';
+
+const NO_BATCH: Batch = { find: () => undefined };
+
+/**
+ * Who may send what. Intake asks before it appends a command, and the dispatcher asks again in the
+ * transaction that applies it, because grants, the subject and the document may all have changed in between.
+ */
+export class Admission {
+  constructor(
+    private readonly on: Queryable,
+    private readonly catalog: Catalog,
+  ) {}
+
+  /** Throws unless the principal may send the command. `stored` is the automation, if it exists. */
+  async command(
+    principal: string,
+    name: string,
+    instruction: Instruction,
+    stored: Automation | undefined,
+  ): Promise<void> {
+    if (stored || instruction.command !== 'install') {
+      if (!stored) throw notFound('automations', name);
+      await requireLevel(this.on, principal, levelOf(instruction), { collection: 'automations', name });
+    }
+    if (instruction.command === 'set_execution_identity')
+      await this.#identity(principal, instruction.input.principal, stored!);
+  }
+
+  /** Throws unless the principal may put the document in force. */
+  async requireDocument(
+    principal: string,
+    document: AutomationDocument,
+    stored: Automation | undefined,
+  ): Promise<void> {
+    const findings = await this.document(principal, document, stored);
+    if (findings.length > 0)
+      throw refusal(
+        findings.map((finding) => ({ document: 0, ...finding })),
+        [document],
+      );
+  }
+
+  async document(
+    principal: string,
+    document: AutomationDocument,
+    stored: Automation | undefined,
+    batch = NO_BATCH,
+  ) {
+    const blueprint = blueprintOf(this.catalog, document);
+    const findings = await this.uses(principal, blueprint.references, batch);
+    if (!stored || findings.length > 0) return findings;
+    const objected = objection(stored, document, wiringOf(blueprint));
+    if (objected) return [objected];
+    if (stored.subject === principal) return [];
+    return [
+      ...protectedChanges(this.catalog, stored, document),
+      ...(await this.#subject(stored.subject, blueprint.references)),
+    ];
+  }
+
+  /** Whether each resource exists, as far as the principal can see, and is theirs to use in that way. */
+  async uses(principal: string, uses: readonly Use[], batch = NO_BATCH): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    for (const use of uses) {
+      const fault = await this.#use(principal, use, batch);
+      if (fault) findings.push({ path: use.path, ...fault });
+    }
+    return findings;
+  }
+
+  async #use(principal: string, use: Use, batch: Batch) {
+    const { collection, name, type, level } = use;
+    const [standing, declared] = [await standingOf(this.on, principal, use), batch.find(collection, name)];
+    if (standing ? standing.rank === 0 : !declared) {
+      const known = await readableNames(this.on, principal, collection, '', 1000);
+      const advice = known.length > 0 ? `, or name another: ${suggest(name, known)}` : '';
+      return {
+        code: 'reference_missing',
+        message: `there is no ${nounOf(collection)} ${quote(name)}; declare it${advice}`,
+      };
+    }
+    if (standing && standing.rank < rankOf(level))
+      return { code: 'forbidden', message: lacksGrant(principal, level, use) };
+    if (type === undefined) return undefined;
+    const resource = declared ? undefined : await findResource(this.on, collection, name);
+    if ((resource ? documentOf(resource) : declared?.document)?.type === type) return undefined;
+    return {
+      code: 'wrong_type',
+      message: `must name a connection of type ${type}, and ${quote(name)} is not one`,
+    };
+  }
+
+  async #subject(subject: string, uses: readonly Use[]): Promise<Finding[]> {
+    if ((await requirePrincipal(this.on, subject)).operator) return [];
+    const findings: Finding[] = [];
+    for (const use of uses) {
+      if (((await standingOf(this.on, subject, use))?.rank ?? 0) >= rankOf(use.level)) continue;
+      findings.push({
+        path: use.path,
+        code: 'forbidden',
+        message: `the execution subject ${lacksGrant(subject, use.level, use)}`,
+      });
+    }
+    return findings;
+  }
+
+  async #identity(principal: string, subject: string, { document }: Automation): Promise<void> {
+    if (subject !== principal && !(await requirePrincipal(this.on, principal)).operator) {
+      throw new Problem(
+        403,
+        'forbidden',
+        'Only an operator may make someone other than themselves the execution subject.',
+      );
+    }
+    const [finding] = await this.#subject(subject, blueprintOf(this.catalog, document).references);
+    if (finding) throw new Problem(403, 'forbidden', `Nothing was changed: ${finding.message}`);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Principal } from '#access/entities';
+import { requireLevel } from '#access/rights';
+import type { Bus } from '#bus/bus';
+import { subjects } from '#bus/subjects';
+import type { DocumentFinding, PreviewAnswer, SamplesAnswer } from '#client/answers';
+import { Problem } from '#client/problem';
+import type { Database } from '#database/database';
+import type { Documents } from '#documents/documents';
+import { describeFinding, type Finding } from '#documents/domain/finding';
+import { refusal } from '#documents/domain/refusal';
+import { findResource } from '#documents/store/resources';
+import type { Json, JsonObject } from '#expression/json';
+import type { Catalog } from '#plugin/catalog';
+import type { PortUse } from '#plugin/port';
+import { Admission } from '../commands/admission.js';
+import type { AutomationDocuments } from '../commands/automation-documents.js';
+import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
+import { checkPort } from '../kinds/domain/check-automation.js';
+import type { Previewed, PreviewJob, SampleJob } from './previewer.js';
+
+export interface PreviewAsk {
+  document: JsonObject;
+  samples?: Json[];
+  limit: number;
+  /** Documents that it names and that need not be stored yet. */
+  with: Json[];
+}
+
+const WORKER_MS = 60_000;
+
+/** Intake's side of samples and previews. They run with the caller's rights, on a worker. */
+export class Previews {
+  constructor(
+    private readonly database: Database,
+    private readonly bus: Bus,
+    private readonly catalog: Catalog,
+    private readonly documents: Documents,
+    private readonly automations: AutomationDocuments,
+  ) {}
+
+  async samples(principal: Principal, source: PortUse, limit: number): Promise<SamplesAnswer> {
+    const [finding] = checkPort('source', source, this.catalog.sources, ['config']);
+    if (finding) throw new Problem(400, 'invalid_input', describeFinding(finding));
+    for (const reference of this.catalog.source(source.port).describe(source.config).references) {
+      await requireLevel(this.database, principal.name, 'read', reference);
+    }
+    return this.#ask(subjects.workerSamples, { source, limit } satisfies SampleJob);
+  }
+
+  async preview(principal: Principal, ask: PreviewAsk): Promise<PreviewAnswer> {
+    const document = ask.document as AutomationDocument;
+    if (!this.catalog.kinds.has(document.kind)) {
+      throw new Problem(
+        400,
+        'invalid_input',
+        `Only an automation can be previewed: ${[...this.catalog.kinds.keys()].join(', ')}.`,
+      );
+    }
+    // A map that lacks the key is still being written, which is what a preview is for.
+    const { batch, findings } = this.documents.inspect([document, ...ask.with], principal);
+    const errors = findings.filter(({ code }) => code !== 'key_unmapped');
+    if (errors.length > 0) throw refusal(errors, [document, ...ask.with]);
+    const blueprint = blueprintOf(this.catalog, document);
+    const denied = await new Admission(this.database, this.catalog).uses(
+      principal.name,
+      blueprint.references,
+      batch,
+    );
+    if (denied.length > 0) throw refusal(denied.map(located), [document]);
+
+    const sources = await Promise.all(
+      blueprint.source.traits.references.map(({ collection, name }) =>
+        findResource(this.database, collection, name),
+      ),
+    );
+    const samples = ask.samples ?? (sources.every(Boolean) ? null : []);
+    const job: PreviewJob = {
+      document,
+      samples,
+      limit: ask.limit,
+      unsaved: this.automations.unsaved(blueprint, batch),
+    };
+    const [misfits, previewed] = await Promise.all([
+      this.automations.checkDestination(blueprint, batch),
+      this.#ask<Previewed>(subjects.workerPreview, job),
+    ]);
+    return { ...previewed, firings: [], warnings: [...findings, ...misfits.map(located)] };
+  }
+
+  #ask<Answer>(subject: string, job: object): Promise<Answer> {
+    return this.bus.ask<Answer>(subject, job, WORKER_MS).catch((error: unknown) => {
+      throw error instanceof Problem
+        ? error
+        : new Problem(503, 'worker_unavailable', 'No worker answered. Start one, and try again.');
+    });
+  }
+}
+
+function located({ path, code, message }: Finding): DocumentFinding {
+  return { document: 0, path, code, message };
+}

@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { assertKind } from '#automation/kinds/domain/assert-kind';
+import { messageOf } from '#documents/domain/wording';
+import { Catalog } from '#plugin/catalog';
+import type { Plugin } from '#plugin/plugin';
+import { builtIn } from './built-in.js';
+
+const PARTS = ['sources', 'sinks', 'kinds'] as const;
+
+/** The built-in ports and kinds, and those of the modules in `PAWL_PLUGINS`. Throws for a bad plugin, and says why. */
+export async function loadCatalog(plugins: string): Promise<Catalog> {
+  const entries = { sources: [...builtIn.sources], sinks: [...builtIn.sinks], kinds: [...builtIn.kinds] };
+  let catalog = new Catalog(entries);
+  for (const specifier of plugins
+    .split(',')
+    .map((each) => each.trim())
+    .filter(Boolean)) {
+    try {
+      const { sources = [], sinks = [], kinds = [] } = await importPlugin(specifier);
+      entries.sources.push(...sources);
+      entries.sinks.push(...sinks);
+      entries.kinds.push(...kinds);
+      catalog = new Catalog(entries);
+      for (const kind of kinds) assertKind(catalog.kind(kind.name));
+    } catch (error) {
+      throw new Error(`PAWL_PLUGINS: ${specifier}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+  return catalog;
+}
+
+/** A path or a package name, as seen from the working directory. */
+async function importPlugin(specifier: string): Promise<Plugin> {
+  const here = createRequire(resolve('index.js'));
+  const file = here.resolve(existsSync(specifier) ? resolve(specifier) : specifier);
+  const { default: plugin } = (await import(pathToFileURL(file).href)) as {
+    default?: Record<string, unknown>;
+  };
+  const given = Object.entries(plugin ?? {});
+  if (
+    given.length === 0 ||
+    given.some(([part, list]) => !PARTS.some((each) => each === part) || !Array.isArray(list))
+  ) {
+    throw new Error(`its default export must be an object with lists of ${PARTS.join(', ')}`);
+  }
+  return plugin as Plugin;
+}

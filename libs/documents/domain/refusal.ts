@@ -1,0 +1,26 @@
+import type { DocumentFinding, StoredDocument } from '#client/answers';
+import { Problem } from '#client/problem';
+import { isJsonObject, type Json } from '#expression/json';
+import { describeFinding } from './finding.js';
+import { excerpt, quote } from './wording.js';
+
+const MOST_FINDINGS = 100;
+/** A finding about access decides the answer, since correcting the documents would not help. */
+const ACCESS_STATUS: Record<string, number> = { forbidden: 403, authority_required: 403, not_found: 404 };
+
+/** One problem for all that is wrong with some documents. */
+export function refusal(findings: DocumentFinding[], documents: Json[]): Problem {
+  const denial = findings.find(({ code }) => code in ACCESS_STATUS);
+  const first = denial ?? findings[0]!;
+  const document = documents[first.document];
+  const isNamed =
+    isJsonObject(document) && typeof document.kind === 'string' && typeof document.name === 'string';
+  const { kind, name } = isNamed ? (document as StoredDocument) : { kind: '', name: '' };
+  const place = isNamed ? `${excerpt(kind)} ${quote(name)}` : `document ${first.document + 1}`;
+  const others = findings.length > 1 ? ` (and ${findings.length - 1} more)` : '';
+  const detail = `Nothing was applied. In ${place}, ${describeFinding(first)}${others}`;
+  const errors = findings.slice(0, MOST_FINDINGS);
+  return new Problem(denial ? ACCESS_STATUS[denial.code]! : 422, denial?.code ?? 'invalid_document', detail, {
+    errors,
+  });
+}

@@ -1,6 +1,6 @@
-import type { PreviewResult } from '#client/answers';
 import { chooseAutomation } from '../documents/choose.js';
-import { loadDocuments, placed, placingRefusal } from '../documents/load.js';
+import { loadDocuments } from '../documents/load.js';
+import { previewDocuments } from '../documents/preview-files.js';
 import { saves } from '../documents/saves.js';
 import { MOST_SAMPLES } from '../limits.js';
 import { reportFailure } from '../program/report-failure.js';
@@ -40,26 +40,17 @@ async function previewEachSave(name: string | undefined, options: PreviewOptions
 /** Answers whether no sample failed. */
 async function previewOnce(name: string | undefined, options: PreviewOptions): Promise<boolean> {
   const { file, limit, json } = options;
-  const { documents, environment } = await loadDocuments(file, process.env);
-  const { automation, resources } = chooseAutomation(documents, name);
-  const sent = { documents: [automation, ...resources], environment };
+  const choice = chooseAutomation(await loadDocuments(file, process.env), name);
   const samples = options.samples === undefined ? undefined : await samplesIn(options.samples, limit);
-  const request = {
-    document: automation.value,
-    with: resources.map(({ value }) => value),
-    ...(samples ? { samples } : { limit }),
-  };
-  const answer = await during('Previewing', () => placingRefusal(sent, '', connect().preview(request)));
-  const results = answer.results.map(({ error, ...result }): PreviewResult =>
-    error ? { error: { ...error, message: environment.conceal(error.message) } } : result,
+  const answer = await during('Previewing', () =>
+    previewDocuments(connect(), choice, samples ? { samples } : { limit }),
   );
-  const warnings = placed(sent, answer.warnings);
-  const passed = results.every(({ error }) => !error);
+  const passed = answer.results.every(({ error }) => !error);
 
-  if (json) printJson({ ...answer, results, warnings });
+  if (json) printJson(answer);
   else {
-    print(previewView({ ...answer, results }, automation.value).join('\n'));
-    for (const warning of warnings) note(...warningView(warning));
+    print(previewView(answer, choice.automation.value).join('\n'));
+    for (const warning of answer.warnings) note(...warningView(warning));
   }
   if (!passed && lookLikeEvents(samples ?? []))
     note(`${WARNING}The samples look like whole events. A sample is only an event's data.`);

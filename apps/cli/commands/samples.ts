@@ -3,7 +3,7 @@ import type { Client, SamplesRequest } from '#client/client';
 import { type Json, stringifyJson } from '#expression/json';
 import { chooseAutomation } from '../documents/choose.js';
 import { loadDocuments, placingRefusal } from '../documents/load.js';
-import { Failure } from '../failure.js';
+import { previewDocuments } from '../documents/preview-files.js';
 import { objectIn } from '../json-parts.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';
@@ -31,23 +31,29 @@ async function read(
   { file, thread = '', type, limit }: SamplesOptions,
 ): Promise<SamplesAnswer> {
   if (file) {
-    const { documents, environment } = await loadDocuments(file, process.env);
-    const request = client.samples({
-      ...sourceOf(chooseAutomation(documents, name).automation.value),
-      limit,
-    });
+    const choice = chooseAutomation(await loadDocuments(file, process.env), name);
+    const source = sourceOf(choice.automation.value);
+    if (!source) return samplesOf(await previewDocuments(client, choice, { limit }));
     // No document is sent, so no finding has a place in one.
-    return placingRefusal({ documents: [], environment }, '', request);
+    const { environment } = choice;
+    return placingRefusal({ documents: [], environment }, '', client.samples({ ...source, limit }));
   }
-  if (name !== undefined)
-    return client.samples({ ...sourceOf(await client.get('automations', name)), limit });
+  if (name !== undefined) {
+    const document = await client.get('automations', name);
+    const source = sourceOf(document);
+    return source
+      ? client.samples({ ...source, limit })
+      : samplesOf(await client.preview({ document, limit }));
+  }
   return client.samples({ source: 'thread', config: { thread, ...(type !== undefined && { type }) }, limit });
 }
 
-function sourceOf(document: Json): Omit<SamplesRequest, 'limit'> {
+/** Null for a kind that derives its source from other keys. Only a preview can read that one. */
+function sourceOf(document: Json): Omit<SamplesRequest, 'limit'> | null {
   const { port, config } = objectIn(objectIn(document).source);
-  if (typeof port === 'string') return { source: port, config: objectIn(config) };
-  throw new Failure('no_source', 'The document has no `source.port` to read.', {
-    hint: '`pawl preview -f <file> --json` has the samples of any kind of automation.',
-  });
+  return typeof port === 'string' ? { source: port, config: objectIn(config) } : null;
+}
+
+function samplesOf(preview: { samples: Json[] }): SamplesAnswer {
+  return { samples: preview.samples, output_schema: null };
 }

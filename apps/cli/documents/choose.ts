@@ -2,13 +2,22 @@ import { quote, suggest } from '#documents/domain/wording';
 import { Failure } from '../failure.js';
 import { objectIn, textIn } from '../json-parts.js';
 import { isAutomationKind } from '../kinds.js';
+import type { Environment } from './environment.js';
+import type { LoadedDocuments } from './load.js';
 import type { ParsedDocument } from './parse.js';
 
-/** The automation that `name` picks, or the only one, and the threads and connections that came with it. */
+export interface Choice {
+  automation: ParsedDocument;
+  /** The threads and connections that came with it. */
+  resources: ParsedDocument[];
+  environment: Environment;
+}
+
+/** The automation that `name` picks, or else the only one. */
 export function chooseAutomation(
-  documents: ParsedDocument[],
+  { documents, environment }: LoadedDocuments,
   name: string | undefined,
-): { automation: ParsedDocument; resources: ParsedDocument[] } {
+): Choice {
   const isAutomation = ({ value }: ParsedDocument) => isAutomationKind(objectIn(value).kind);
   const nameOf = ({ value }: ParsedDocument) => textIn(objectIn(value).name);
   const automations = documents.filter(isAutomation);
@@ -24,5 +33,5 @@ export function chooseAutomation(
       hint: new Set(matches.map(nameOf)).size > 1 ? 'Add the name of one.' : 'Pass only one of those files.',
     });
   }
-  return { automation, resources: documents.filter((each) => !isAutomation(each)) };
+  return { automation, resources: documents.filter((each) => !isAutomation(each)), environment };
 }

@@ -59,7 +59,7 @@ export function declareControlCommands(program: Command): void {
     });
 
   declareCommand(program, 'action', "Run one of the actions of an automation's kind", [
-    'pawl action orders-watchdog test_alert --input note=drill',
+    'pawl action heartbeats-stopped test_alert --input note=drill',
   ])
     .argument('<action>', 'an action that `pawl catalog <kind>` lists')
     .option('--input <key=value>', 'one input, as text or JSON; repeatable', assignments)

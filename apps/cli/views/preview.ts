@@ -12,12 +12,14 @@ import { yamlView } from './yaml.js';
 const LONGEST_VALUE = 2000;
 
 /** The verdict comes last, where it stays in sight however long the rest is. */
-export function previewView(answer: PreviewAnswer, document: Json): string[] {
+export function previewView(answer: Omit<PreviewAnswer, 'warnings'>, document: Json): string[] {
   const { samples, results, suggested_map: suggested, firings } = answer;
+  const { kind, transform } = objectIn(document);
   return paragraphs([
     ...results.map((result, index) => resultView(result, index + 1, samples[index] ?? null)),
     firingsView(firings),
-    suggestionView(suggested, objectIn(objectIn(document).transform).map),
+    // The kinds that plugins add need not have a `transform` to paste it into.
+    kind === 'sync' || transform !== undefined ? suggestionView(suggested, objectIn(transform).map) : [],
     [verdict(results)],
   ]);
 }

@@ -38,7 +38,7 @@ export class Principals {
       throw new Problem(
         409,
         'already_exists',
-        `The principal "${name}" exists. To give it another token, add one.`,
+        `The principal "${name}" exists. For another token, run: pawl token create ${name}`,
       );
     });
   }

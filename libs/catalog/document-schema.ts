@@ -1,14 +1,15 @@
 import { automationSchema } from '#automation/kinds/domain/check-automation';
 import { connectionSchemas } from '#connections/types';
-import type { Schema } from '#documents/domain/schema';
+import { DURATION } from '#documents/domain/duration';
+import { NAME, type Schema } from '#documents/domain/schema';
 import type { Catalog } from '#plugin/catalog';
 import type { AutomationKind } from '#plugin/kind';
 import { threadSchema } from '#threads/domain/thread';
 
 /** Pawl's own formats, which no other validator knows. Apply also checks a duration's range. */
 const PATTERNS: Record<string, string> = {
-  'pawl-name': '^[A-Za-z0-9_-]{1,100}$',
-  'pawl-duration': String.raw`^\d{1,9}(\.\d{1,3})?(ms|s|m|h|d)$`,
+  'pawl-name': NAME.source,
+  'pawl-duration': DURATION.source,
 };
 
 const VARIABLE = { type: 'string', pattern: String.raw`\$\{env:[A-Za-z_]\w*\}` };

@@ -1,3 +1,4 @@
+import type { FastifyReply } from 'fastify';
 import 'reflect-metadata';
 import { Module, type ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -11,10 +12,11 @@ import { parseDuration } from '#documents/domain/duration';
 import { LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { resourceEntity } from '#documents/store/resources';
+import { asProblem } from './as-problem.js';
 import { BusTransport } from './bus-transport.js';
 import { HealthController } from './health.controller.js';
 import { createLogger, type Logger } from './logger.js';
-import { ProblemFilter } from './problem.filter.js';
+import { ProblemFilter, sendProblem } from './problem.filter.js';
 import { pause } from './repeat.js';
 import type { Settings } from './settings.js';
 
@@ -71,7 +73,12 @@ export async function runService(
         useValue,
       })),
     },
-    new FastifyAdapter({ requestTimeout: 300_000, routerOptions: { maxParamLength: 1000 } }),
+    new FastifyAdapter({
+      requestTimeout: 300_000,
+      frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) =>
+        void sendProblem(reply, asProblem(error, log)),
+      routerOptions: { maxParamLength: 1000 },
+    }),
     { logger: false, bodyParser: false, abortOnError: false },
   );
   app.useGlobalFilters(new ProblemFilter(log));

@@ -24,6 +24,8 @@ export interface Transform {
   map(scope: TransformScope): Json;
   /** One field of the mapped record, so that an item whose `map` failed can still name its record. */
   field?(scope: TransformScope, name: string): Json | undefined;
+  /** The expression behind a field, so that the engine can tell when and how a record's key is worked out. */
+  expressionOf?(name: string): string;
 }
 
 export interface Answer {

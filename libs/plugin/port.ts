@@ -15,7 +15,7 @@ export interface Reference {
 
 export interface PortTraits {
   references: Reference[];
-  /** Equal for two configs exactly when they name the same data. */
+  /** When it changes, a source starts over, and a sink's receipts are retired. */
   identity: string;
 }
 

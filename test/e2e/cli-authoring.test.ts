@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { CONTROL_CHARACTER, inProject, pipeline, useCli } from '../../apps/cli/testing/use-cli.js';
+import { CONTROL_CHARACTER, inProject, pipeline, useCli } from '../support/use-cli.js';
 import { useSystem } from '../support/system.js';
 
 const system = useSystem();

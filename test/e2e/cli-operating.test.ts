@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { CONTROL_CHARACTER, pipeline, useCli } from '../../apps/cli/testing/use-cli.js';
+import { CONTROL_CHARACTER, pipeline, useCli } from '../support/use-cli.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';

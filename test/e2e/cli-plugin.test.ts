@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { useCli } from '../../apps/cli/testing/use-cli.js';
+import { useCli } from '../support/use-cli.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { EXAMPLE, usePlugins } from '../support/plugins/use-plugins.js';
 import { useSystem } from '../support/system.js';

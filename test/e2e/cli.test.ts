@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { type AddressInfo, createServer } from 'node:net';
 import { describe, expect, it } from 'vitest';
-import { CONTROL_CHARACTER, inProject, pipeline, useCli } from '../../apps/cli/testing/use-cli.js';
+import { CONTROL_CHARACTER, inProject, pipeline, useCli } from '../support/use-cli.js';
 import { useSystem } from '../support/system.js';
 
 const system = useSystem();

@@ -52,6 +52,7 @@ describe('apply', () => {
     ['sync.sink.port', 'postgres', 'unknown_port', 'postgres.table'],
     ['sync.sink.config.table', 'absent', 'table_missing', '"absent" does not exist'],
     ['sync.sink.config.key', ['total'], 'unique_index_missing', 'CREATE UNIQUE INDEX'],
+    ['sync.sink.config.table', 'a.b.c', 'invalid_value', 'a schema and a table'],
     ['sync.name', 'a.b', 'invalid_value', 'letters, digits'],
     ['sync.kind', 'snyc', 'unknown_kind', 'did you mean "sync"?'],
     ['thread.retention', 30, 'invalid_value', '30d'],
@@ -90,6 +91,20 @@ describe('apply', () => {
       'duplicate_name',
       'invalid_value',
     ]);
+  });
+
+  it('refuses an event schema that never ends', async () => {
+    const { body } = await apply([
+      { kind: 'thread', name: 'loop', events: { a: { schema: { allOf: [{ $ref: '#' }] } } } },
+    ]);
+    expect(body.errors).toMatchObject([{ code: 'invalid_schema' }]);
+  });
+
+  it('answers a malformed path with a problem', async () => {
+    expect(await system.http('GET', '/threads/%ff')).toMatchObject({
+      status: 400,
+      body: { code: 'invalid_request' },
+    });
   });
 
   it('lists a collection page by page', async () => {

@@ -16,7 +16,7 @@ async function blocks(page, language) {
   );
 }
 
-it('getting started works as written', async () => {
+it('getting started works as written, and so do the pages that go on from it', async () => {
   const cwd = join(system.dir, 'newcomer');
   await mkdir(join(cwd, '.pawl'), { recursive: true });
   await writeFile(join(cwd, '.pawl/env.json'), JSON.stringify(system.env));
@@ -43,6 +43,13 @@ it('getting started works as written', async () => {
   const shown = (await blocks('docs/getting-started.md', 'text')).at(-1);
   const rows = [...shown.matchAll(/(\d+) \| +(\d+)/g)].map(([, id, total]) => ({ id, total }));
   expect(JSON.parse(await run(select))).toEqual(rows);
+
+  const [previewing] = await blocks('docs/previews.md', 'sh');
+  expect(await run(previewing.replace(' --watch', ''))).toContain('unchanged');
+  await run((await blocks('docs/access.md', 'sh')).join(''));
+  expect((await system.http('GET', '/threads/orders/grants')).body.items).toEqual([
+    { principal: 'billing', level: 'read' },
+  ]);
 });
 
 it('every document in the manual is valid', async () => {

@@ -62,6 +62,18 @@ describe('the http sink', () => {
     expect(endpoint.requests).toEqual([]);
   });
 
+  it('sends nothing for an empty path segment, and hides a secret of the URL that an error echoes', async () => {
+    const endpoint = await startEndpoint(({ path }) => [404, {}, `Cannot POST ${path}`]);
+    const connection = { url: `${endpoint.url}/h?sig=canary%2Bab%2Fcd%3D` };
+    const sync = await webhookSync(system, endpoint, { connection, config: { path: '/o/${{ record.v }}' } });
+    await sync.emit([change('a', ''), change('b', 'b')]);
+    await sync.drained(2);
+    expect((await sync.ledger()).map(({ error }) => error)).toMatchObject([
+      { code: 'invalid_path' },
+      { message: expect.stringMatching(/o\/b\?sig=\*\*\*$/) },
+    ]);
+  });
+
   it('gives each change its own delivery key, also a to b to a, and skips deletes', async () => {
     const endpoint = await startEndpoint();
     const sync = await webhookSync(system, endpoint);
@@ -180,12 +192,15 @@ describe.each(['http', 'http.once'])('an outage of an %s destination', (port) =>
   );
 });
 
-it('does not take a run of failing records for an outage that stops the rest', async () => {
-  const endpoint = await startEndpoint(({ body }) => (body.v === 'bad' ? 503 : 200));
-  const sync = await webhookSync(system, endpoint, { retry: { base: '1h' } });
-  await sync.emit([...range(300).map((n) => change(`bad${n}`, 'bad')), ...changes(50)]);
-  await sync.until({ phase: 'active', lag: 0, delivered: 50, ledger: { retrying: 300 } });
-});
+it.each([4000, 50])(
+  'does not let a run of failing records stop the rest, in pages of %i',
+  async (page_size) => {
+    const endpoint = await startEndpoint(({ body }) => (body.v === 'bad' ? 503 : 200));
+    const sync = await webhookSync(system, endpoint, { retry: { base: '1h' }, round: { page_size } });
+    await sync.emit([...range(300).map((n) => change(`bad${n}`, 'bad')), ...changes(50)]);
+    await sync.until({ phase: 'active', lag: 0, delivered: 50, ledger: { retrying: 300 } });
+  },
+);
 
 describe('the http.once sink', () => {
   it('leaves a write whose reply is lost uncertain, and sends it again only when it is named', async () => {

@@ -92,7 +92,7 @@ export class Admission {
       const advice = known.length > 0 ? `, or name another: ${suggest(name, known)}` : '';
       return {
         code: 'reference_missing',
-        message: `there is no ${nounOf(collection)} ${quote(name)}; declare it${advice}`,
+        message: `there is no ${nounOf(collection)} ${quote(name)} that you can see; declare it, or ask its owner for a grant${advice}`,
       };
     }
     if (standing && standing.rank < rankOf(level))
@@ -128,7 +128,12 @@ export class Admission {
         'Only an operator may make someone other than themselves the execution subject.',
       );
     }
-    const [finding] = await this.#subject(subject, blueprintOf(this.catalog, document).references);
-    if (finding) throw new Problem(403, 'forbidden', `Nothing was changed: ${finding.message}`);
+    const findings = await this.#subject(subject, blueprintOf(this.catalog, document).references);
+    if (findings.length > 0)
+      throw new Problem(
+        403,
+        'forbidden',
+        ['Nothing was changed:', ...findings.map(({ message }) => message)].join('\n'),
+      );
   }
 }

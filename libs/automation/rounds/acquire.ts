@@ -63,7 +63,7 @@ export async function rekeyRows(
       ...before,
       key: keys[index]!,
       unkeyed: false,
-      superseded: delivered[index]! > before.position,
+      superseded: before.superseded || delivered[index]! > before.position,
     };
     commit.rows.push({ row, item: null });
     recount(commit, before, row);
@@ -73,7 +73,7 @@ export async function rekeyRows(
 
 /** Reads receipts only for a round that deletes, and only if the drive has ever written one. */
 export async function acquireAddresses(
-  database: Queryable,
+  { database, program }: { database: Queryable; program: Program },
   drive: Drive,
   items: Prepared[],
 ): Promise<KnownAddresses | null> {
@@ -86,5 +86,5 @@ export async function acquireAddresses(
   const doubtful = hasReceiptedKeys && hasNaturalKeys ? keys.filter((key) => !receipts.has(key)) : [];
   const taken =
     doubtful.length > 0 ? await takenDestinations(database, receiptSet, doubtful) : new Set<string>();
-  return { receipts, taken, hasNaturalKeys, hasReceiptedKeys };
+  return { receipts, taken, hasNaturalKeys, hasReceiptedKeys, copiesKey: program.copiesKey };
 }

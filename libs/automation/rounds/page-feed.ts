@@ -7,17 +7,21 @@ import type { Prepared } from './domain/prepare.js';
 /** Transforming gives way to other drives this often, and stops for a commit after the longer time. */
 const SLICE_MS = 5;
 const TRANSFORM_MS = 500;
+/** A map can make much of little, so what it has made is bounded too. */
+const PREPARED_LENGTH = 3_000_000;
 
 /** Transforms items from the front for as long as one round may, so costly expressions stall no one. */
 export async function prepareSome(items: readonly PageItem[], prepare: (item: PageItem) => Prepared | null) {
   const prepared: Prepared[] = [];
   let passed = 0;
+  let length = 0;
   const startedAt = performance.now();
   let sliceEndsAt = startedAt + SLICE_MS;
   for (const item of items) {
     const result = prepare(item);
     if (result) prepared.push(result);
     passed += 1;
+    if ((length += (result?.body.length ?? 0) + (result?.source?.length ?? 0)) > PREPARED_LENGTH) break;
     // The clock costs 0.2 µs, so it is read only now and then, and after each item that may have run out of budget.
     if ((passed % 8 > 0 && result?.outcome?.status !== 'failed') || performance.now() < sliceEndsAt) continue;
     await setImmediate();

@@ -10,7 +10,7 @@ import type { Page } from '#plugin/source';
 import { Fenced, type Lease } from '#slots/lease';
 import { isSuspected } from '../drives/domain/condition.js';
 import { type Drive, isHalted, unresolved } from '../drives/domain/drive.js';
-import { nextPageSize, type Pace, pageSizeOf } from '../drives/domain/page-size.js';
+import { DEFAULT_PAGE_SIZE, nextPageSize, type Pace, pageSizeOf } from '../drives/domain/page-size.js';
 import { fenceOf } from '../drives/store/drives.js';
 import type { OpenKeys } from '../ledger/store/open-keys.js';
 import { acquireAddresses, acquireLedgerWork, NO_LEDGER_WORK, rekeyRows } from './acquire.js';
@@ -77,7 +77,7 @@ export class Round {
     const { fresh, wholePage } = await this.#acquirePage(pageSize, waitMs);
     const standing = await openKeys.standing(before, fresh);
     const addresses = isKeyed
-      ? await acquireAddresses(database, before, [...work.runnable.values(), ...fresh])
+      ? await acquireAddresses(this.turn, before, [...work.runnable.values(), ...fresh])
       : null;
     const acquired: Acquired = { ...work, ...standing, fresh, addresses };
 
@@ -134,7 +134,10 @@ export class Round {
     const { workMs, maxUnresolved } = program.round;
     const room = maxUnresolved - unresolved(ledger);
     // Probes choose from as many records as they can, to get past a run of bad ones.
-    const limit = Math.min(room, isSuspected(this.drive) ? program.round.pageSize : pageSize);
+    const limit = Math.min(
+      room,
+      isSuspected(this.drive) ? Math.max(program.round.pageSize, DEFAULT_PAGE_SIZE) : pageSize,
+    );
     const interrupt = () => feed.interrupt();
     this.#deadline = lease.now() + workMs;
     if (room <= 0 || isHalted(this.drive)) return { fresh: [], wholePage: null };

@@ -14,13 +14,16 @@ export function maskUrl(text: string): { masked: string; secrets: string[] } {
   const isHttp = url.protocol.startsWith('http');
   const secrets: string[] = [];
   const hide = (secret: string) => {
-    secrets.push(secret, unescape(secret));
+    secrets.push(secret, unescape(secret), encodeURIComponent(secret));
     return MASK;
   };
   if (isHttp && url.username) url.username = hide(url.username);
   if (url.password) url.password = hide(url.password);
   if (isHttp) url.pathname = url.pathname.replaceAll(TOKEN_SEGMENT, hide);
-  for (const [name, value] of new URLSearchParams(url.search)) {
+  for (const pair of url.search.slice(1).split('&').filter(Boolean)) {
+    const [name] = [...new URLSearchParams(pair).keys()] as [string];
+    const value = pair.slice(pair.indexOf('=') + 1);
+    if (!PUBLIC_PARAMETERS.has(name)) secrets.push(unescape(value.replaceAll('+', ' ')));
     if (!PUBLIC_PARAMETERS.has(name)) url.searchParams.set(name, hide(value));
   }
   return { masked: url.href, secrets };

@@ -1,5 +1,5 @@
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
-const DURATION = /^(\d{1,9}(?:\.\d{1,3})?)(ms|s|m|h|d)$/;
+export const DURATION = /^(\d{1,9}(?:\.\d{1,3})?)(ms|s|m|h|d)$/;
 const LONGEST_MS = 36_500 * UNIT_MS.d;
 
 export const durationSchema = { type: 'string', format: 'pawl-duration' } as const;

@@ -1,16 +1,16 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject, type KeywordDefinition, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import { RE2JS } from 're2js';
-import { approximate, isJsonObject, type Json } from '#expression/json';
+import { approximate, canonicalJson, isJsonObject, type Json } from '#expression/json';
 import { isDuration } from './duration.js';
 import type { Finding, Path } from './finding.js';
-import { quote, suggest } from './wording.js';
+import { messageOf, quote, suggest } from './wording.js';
 
 export type Schema = Readonly<Record<string, unknown>>;
 export type Check = (value: Json) => Finding[];
 
-const NAME = /^[A-Za-z0-9_-]{1,100}$/;
+export const NAME = /^[A-Za-z0-9_-]{1,100}$/;
 export const nameSchema = { type: 'string', format: 'pawl-name' } as const;
 
 export function isName(text: string): boolean {
@@ -58,6 +58,17 @@ const linearRegExp = Object.assign(
   { code: 're2js' },
 );
 
+/** Ajv's own compares every pair of objects. */
+const linearUniqueItems: KeywordDefinition = {
+  keyword: 'uniqueItems',
+  type: 'array',
+  schemaType: 'boolean',
+  errors: false,
+  error: { message: 'must not have duplicate items' },
+  validate: (isOn: boolean, items: unknown[]) =>
+    !isOn || new Set(items.map(canonicalJson)).size === items.length,
+};
+
 /** Compiles a JSON Schema that a user wrote: draft-07, or 2020-12 if it says so. Throws for a bad one. */
 export function compileUserSchema(schema: Json): Check {
   const options: Options = {
@@ -71,10 +82,19 @@ export function compileUserSchema(schema: Json): Check {
   const dialect = isJsonObject(schema) && typeof schema.$schema === 'string' ? schema.$schema : '';
   const ajv = dialect.includes('2020-12') ? new Ajv2020(options) : new Ajv(options);
   formats.default(ajv);
+  ajv.removeKeyword('uniqueItems').addKeyword(linearUniqueItems);
   // An asynchronous validator answers with a promise, which would read as "valid".
   if (isJsonObject(schema) && '$async' in schema) throw new Error('$async is not supported');
   const validate = ajv.compile(approximate(schema) as Schema);
-  return (value) => findingsOf(validate, value);
+  // A schema that refers to itself without stepping into the value never ends. The common forms fail here.
+  for (const probe of [null, {}, [], '', 0]) validate(probe);
+  return (value) => {
+    try {
+      return findingsOf(validate, value);
+    } catch (error) {
+      return [{ path: [], code: 'invalid_schema', message: `could not be checked: ${messageOf(error)}` }];
+    }
+  };
 }
 
 function findingsOf(validate: ValidateFunction, value: Json): Finding[] {

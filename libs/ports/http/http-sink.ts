@@ -23,7 +23,9 @@ const OUTSIDE_BASE = refused(
   'The path has a "." or ".." segment, which could leave the connection\'s URL',
 );
 const isUnderBase = (path: string) => requestPath(new URL('http://base'), path) !== null;
-const encode = (text: string) => encodeURIComponent(text.toWellFormed());
+/** Stands for an empty value until the path is whole. No encoded value can hold it. */
+const EMPTY = '\0';
+const encode = (text: string) => encodeURIComponent(text.toWellFormed()) || EMPTY;
 const compilePath = (path: string) => compileTemplate(path, SINK_VARIABLES, { encode });
 const hasExpressions = ({ path, headers }: HttpSinkConfig) => JSON.stringify([path, headers]).includes('${{');
 
@@ -110,7 +112,14 @@ function requestMaker(config: HttpSinkConfig): (item: WriteItem) => HttpRequest 
         if (!isHeaderValue(text))
           return refused('invalid_header', `Header "${name}" cannot carry ${quote(text)}`);
       }
-      return { method, path: pathOf(scope) as string, headers, body, idempotencyKey: deliveryKey };
+      const path = pathOf(scope) as string;
+      if (path.split('?', 1)[0]!.split('/').includes(EMPTY)) {
+        return refused(
+          'invalid_path',
+          'A segment of the path is empty, so the request would reach the level above',
+        );
+      }
+      return { method, path: path.replaceAll(EMPTY, ''), headers, body, idempotencyKey: deliveryKey };
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;
       return refused(

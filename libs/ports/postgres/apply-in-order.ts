@@ -2,6 +2,7 @@ import pg from 'pg';
 import { NOT_SENT, type Outcome } from '#plugin/outcome';
 import type { Change, Shape } from './changes.js';
 import { CONTENDED_STATES, DRIVE_STATES, POLICY_MESSAGE, rowOutcome } from './row-fault.js';
+import type { Table } from './table.js';
 
 /** With 1% of rows bad, six chunks in seven pass whole. */
 const CHUNK_ROWS = 16;
@@ -18,12 +19,14 @@ type Report = [position: number, state: string, message: string, detail: string]
 export async function applyInOrder(
   session: pg.ClientBase,
   changes: readonly Change[],
+  table: Table,
 ): Promise<Map<Change, Outcome>> {
   const shapes = [...new Set(changes.map(({ shape }) => shape))];
+  const chunks = encodeChunks(changes, shapes);
   // A block takes no parameters, so the rows reach it, and its report leaves, as settings of the transaction.
   await session.query(
     `select length(set_config('pawl.chunks', $1, true)), set_config('lock_timeout', '10ms', true)`,
-    [encodeChunks(changes, shapes)],
+    [table.takesAnyText ? chunks : escapeBeyondAscii(chunks)],
   );
   const results = await session.query(
     `do ${pg.escapeLiteral(block(shapes))}; select current_setting('pawl.report')::json as report`,
@@ -59,6 +62,14 @@ function encodeChunks(changes: readonly Change[], shapes: Shape[]): string {
   return lines.join('\n');
 }
 
+/** Leaves a character that the database's encoding lacks to fail its own row, not the whole parameter. */
+function escapeBeyondAscii(json: string): string {
+  return json.replaceAll(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
 function block(shapes: Shape[]): string {
   const cases = shapes.map((shape, index) => `when '${index}' then ${shape.sql('pawl_block.rows::json')};`);
   const apply = `case parts[1] ${cases.join('\n')} end case;`;
@@ -69,6 +80,12 @@ function block(shapes: Shape[]): string {
       chunk text; parts text[]; records int[]; rows text; detail text;
       position int := 0; held int[] := '{}'; report json[] := '{}';
     begin
+      -- What fails without any row is no row's fault, and ends the block.
+      rows := '[]';
+      for shape in 0 .. ${shapes.length - 1} loop
+        parts := array[shape::text];
+        ${apply}
+      end loop;
       foreach chunk in array string_to_array(current_setting('pawl.chunks'), E'\\n') loop
         parts := string_to_array(chunk, E'\\t');
         records := parts[2]::int[];
@@ -78,7 +95,7 @@ function block(shapes: Shape[]): string {
             ${apply}
             position := position + cardinality(records);
             continue;
-          exception when others then null;
+          exception when others or assert_failure then null;
           end;
         end if;
         for i in 1 .. cardinality(records) loop
@@ -88,7 +105,7 @@ function block(shapes: Shape[]): string {
             begin
               rows := '[' || parts[i + 2] || ']';
               ${apply}
-            exception when others then
+            exception when others or assert_failure then
               if sqlstate ~ '${DRIVE_STATES}' and sqlerrm !~ '${POLICY_MESSAGE}' then raise; end if;
               if sqlstate ~ '${CONTENDED_STATES}' then held := held || records[i]; end if;
               get stacked diagnostics detail = pg_exception_detail;

@@ -48,7 +48,7 @@ export class ChangeMaker {
     private readonly key: readonly string[],
   ) {
     const sql = (rows: string) =>
-      `delete from ${table.sql} t using ${this.source(key, rows)} where ${this.#sameKey('t')}`;
+      `delete from ${table.sql} t using ${this.source(key, rows, 'plainType')} where ${this.#sameKey('t')}`;
     this.#delete = { isDelete: true, sql };
   }
 
@@ -56,6 +56,9 @@ export class ChangeMaker {
   toChange({ op, key, ref, body, fields }: WriteItem, index: number): Change | Outcome {
     const target = ref ?? key;
     if (op === 'delete') {
+      if (this.table.missingPrivileges.includes('DELETE')) {
+        return refused('permission_denied', `The connection's user may not DELETE in ${this.table.sql}`);
+      }
       const json = this.#keyRow(target);
       return json === null ? SKIPPED : { index, record: key, target, shape: this.#delete, json };
     }
@@ -67,19 +70,13 @@ export class ChangeMaker {
     return { index, record: key, target, shape, json };
   }
 
-  /** One change with the effect of two upserts of the same row. */
-  merge(earlier: Change, later: Change): Change {
-    if (earlier.shape === later.shape) return later;
-    const row = { ...(parseJson(earlier.json) as JsonObject), ...(parseJson(later.json) as JsonObject) };
-    return { ...later, shape: this.#shapeOf(Object.keys(row)) as Shape, json: stringifyJson(row) };
-  }
-
   /** Postgres refuses 10.0 for an integer column, though some languages write every number that way. */
   #withPlainIntegers(body: string): string {
     const row = parseJson(body) as JsonObject;
     for (const [field, value] of Object.entries(row)) {
-      if (!(value instanceof ExactNumber) || !this.table.columns.get(field)!.isInteger) continue;
-      setMember<Json>(row, field, /^(-?\d+)\.0+$/.exec(value.text)?.[1] ?? value);
+      const text = value instanceof ExactNumber ? value.text : value;
+      if (typeof text !== 'string' || !this.table.columns.get(field)!.isInteger) continue;
+      setMember<Json>(row, field, /^(-?\d+)\.0+$/.exec(text)?.[1] ?? value);
     }
     return stringifyJson(row);
   }
@@ -93,7 +90,8 @@ export class ChangeMaker {
       return null;
     }
     if (!Array.isArray(values) || values.length !== this.key.length) return null;
-    return stringifyJson(Object.fromEntries(values.map((value, index) => [this.key[index]!, value])));
+    const row = Object.fromEntries(values.map((value, index) => [this.key[index]!, value]));
+    return this.#withPlainIntegers(stringifyJson(row));
   }
 
   #shapeOf(fields: readonly string[]): Shape | Outcome {
@@ -106,17 +104,21 @@ export class ChangeMaker {
 
   #upsert(fields: readonly string[]): Shape | Outcome {
     const { table, key } = this;
-    const fault = fields.map((field) => fieldFault(table, field)).find(Boolean);
+    const fault = fields.map((field) => fieldFault(table, field, key)).find(Boolean);
     if (fault) return refused(fault.code, fault.message);
     const values = fields.filter((field) => !key.includes(field));
     const assign = (from: string) => `set (${list(values)}) = row(${list(values, `${from}.`)})`;
     const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select * from`;
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
-    if (![...table.columns.values()].some(({ name, isRequired }) => isRequired && !fields.includes(name))) {
+    if (
+      ![...table.columns.values()].some(
+        ({ name, isRequired, isChecked }) => (isRequired || isChecked) && !fields.includes(name),
+      )
+    ) {
       const insertSql = (rows: string) => `${insert} ${this.source(fields, rows)}`;
       return { isDelete: false, insertSql, sql: (rows) => `${insertSql(rows)} ${onConflict}` };
     }
-    // An upsert checks NOT NULL on the row it would insert, even if that row exists. So update first.
+    // An upsert checks constraints on the row it would insert, even if that row exists. So update first.
     const existing =
       values.length > 0
         ? `update ${table.sql} t ${assign('r')} from r where ${this.#sameKey('t')} returning ${list(key, 't.')}`
@@ -128,9 +130,9 @@ export class ChangeMaker {
   }
 
   /** Postgres converts each JSON value with its column's own input function, so nothing is rounded on the way. */
-  source(fields: readonly string[], rows: string): string {
+  source(fields: readonly string[], rows: string, type: 'type' | 'plainType' = 'type'): string {
     const columns = fields.map(
-      (field) => `${pg.escapeIdentifier(field)} ${this.table.columns.get(field)!.type}`,
+      (field) => `${pg.escapeIdentifier(field)} ${this.table.columns.get(field)![type]}`,
     );
     return `json_to_recordset(${rows}) r (${columns.join(', ')})`;
   }
@@ -141,25 +143,27 @@ export class ChangeMaker {
 }
 
 /**
- * The fewest statements that leave the table as the changes would in order: for each row its delete, if any,
- * then one upsert that sums up those after it.
+ * Statements that leave the table as the changes would in order. Deletes and upserts never pass each other,
+ * because a delete may cascade, and two spellings of a key may be one row. Between those turns, each shape
+ * takes one statement, and a row's last change stands for its earlier ones of the same shape.
  */
-export function collapse(changes: readonly Change[], maker: ChangeMaker): Map<Shape, string[]> {
-  const deletes = new Map<string, Change>();
-  const upserts = new Map<string, Change>();
+export function collapse(changes: readonly Change[]): [Shape, string[]][] {
+  const statements: [Shape, string[]][] = [];
+  let run = new Map<string, Change>();
+  let isDelete = false;
+  const flush = () => {
+    const byShape = new Map<Shape, string[]>();
+    for (const { shape, json } of run.values())
+      if (!byShape.get(shape)?.push(json)) byShape.set(shape, [json]);
+    statements.push(...byShape);
+    run = new Map();
+  };
   for (const change of changes) {
-    const { target } = change;
-    if (change.shape.isDelete) {
-      deletes.set(target, change);
-      upserts.delete(target);
-    } else {
-      const earlier = upserts.get(target);
-      upserts.set(target, earlier ? maker.merge(earlier, change) : change);
-    }
+    const { target, shape } = change;
+    if (shape.isDelete !== isDelete || (run.get(target)?.shape ?? shape) !== shape) flush();
+    isDelete = shape.isDelete;
+    run.set(target, change);
   }
-  const statements = new Map<Shape, string[]>();
-  for (const { shape, json } of [...deletes.values(), ...upserts.values()]) {
-    if (!statements.get(shape)?.push(json)) statements.set(shape, [json]);
-  }
+  flush();
   return statements;
 }

@@ -4,9 +4,13 @@ import type { SinkFinding } from '#plugin/sink';
 import type { Table } from './table.js';
 
 /** Why a record's field cannot be written to the table, if it cannot. */
-export function fieldFault(table: Table, field: string): { code: string; message: string } | undefined {
+export function fieldFault(
+  table: Table,
+  field: string,
+  key: readonly string[],
+): { code: string; message: string } | undefined {
   const column = table.columns.get(field);
-  if (column?.isGenerated) {
+  if (column?.isGenerated || (column?.isAlwaysIdentity && !key.includes(field))) {
     return {
       code: 'column_generated',
       message: `Column ${quote(field)} of ${table.sql} is generated, and cannot be written`,
@@ -27,7 +31,7 @@ export function checkFit(
   fields: readonly string[] | null,
 ): SinkFinding[] {
   const findings: SinkFinding[] = key.flatMap((column, index) => {
-    const fault = fieldFault(table, column);
+    const fault = fieldFault(table, column, key);
     return fault ? [{ path: ['key', index], ...fault }] : [];
   });
   const isKey = (columns: string[]) =>
@@ -40,10 +44,12 @@ export function checkFit(
   if (table.missingPrivileges.length > 0) {
     const grant = `GRANT SELECT, INSERT, UPDATE, DELETE ON ${table.sql} TO <user>`;
     const message = `The connection's user may not ${table.missingPrivileges.join(' or ')} in ${table.sql}. Run: ${grant};`;
-    findings.push({ path: ['table'], code: 'permission_denied', message });
+    // A sync that never deletes needs no more than the others.
+    const warning = table.missingPrivileges.join() === 'DELETE' || undefined;
+    findings.push({ path: ['table'], code: 'permission_denied', message, warning });
   }
   for (const field of fields ?? []) {
-    const fault = key.includes(field) ? undefined : fieldFault(table, field);
+    const fault = key.includes(field) ? undefined : fieldFault(table, field, key);
     if (fault) findings.push({ path: [], field, ...fault });
   }
   const unmapped = [...table.columns.values()].filter(

@@ -52,7 +52,7 @@ export async function rehearse(
       return broken
         ? {
             code: 'check_violation',
-            message: `It violates check constraint "${broken.name}": ${broken.expression}`,
+            message: `The record violates check constraint "${broken.name}": ${broken.expression}`,
           }
         : null;
     } catch (error) {

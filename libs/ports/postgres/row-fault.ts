@@ -5,8 +5,8 @@ import type { Change } from './changes.js';
 
 /** A row that another transaction holds. It may pass later. */
 export const CONTENDED_STATES = '^(40|55P03)';
-/** SQLSTATE classes that no row can be blamed for: the connection, the schema, privileges, resources. */
-export const DRIVE_STATES = '^(08|0A|25|26|28|3D|3F|42|53|55(?!P03)|57|58|F0|XX)';
+/** SQLSTATE classes that no row can be blamed for: the connection, privileges, missing objects, resources. */
+export const DRIVE_STATES = '^(08|25|26|28|3D|3F|42(501|703|883|P01|P10)|53|57|58|F0|XX)';
 /** A row-level security policy refuses single rows, but shares its SQLSTATE with a missing privilege. */
 export const POLICY_MESSAGE = 'row-level security';
 
@@ -33,7 +33,7 @@ export function rowOutcome({ state, message, detail }: RowFault, change: Change)
     const error = { code: 'row_locked', message: `Another transaction holds the row (${message})` };
     return { status: 'failed', retry: true, error, outage: true };
   }
-  const isBadValue = state.startsWith('22');
+  const isBadValue = state.startsWith('22') || state === '42601';
   // A key that its column cannot hold names no row, so there is nothing to delete.
   if (change.shape.isDelete && state === '22P02') return SKIPPED;
   // Other details print the whole stored row, with columns that the sync may not be meant to see.

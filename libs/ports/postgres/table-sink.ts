@@ -36,9 +36,21 @@ export const tableSink: SinkPort<TableSinkConfig> = {
     ['connection', 'table', 'key'],
   ),
 
-  describe: ({ connection, table, key }) => ({
+  validate: ({ table }) =>
+    /^(?:"(?:[^"]|"")+"|[^.]+)(?:\.(?:"(?:[^"]|"")+"|[^.]+))?$/.test(table)
+      ? []
+      : [
+          {
+            path: ['table'],
+            code: 'invalid_value',
+            message: 'must be a table, or a schema and a table with a dot between',
+          },
+        ],
+
+  describe: ({ connection, key }) => ({
     references: [{ collection: 'connections', name: connection, type: 'postgres', path: ['connection'] }],
-    identity: JSON.stringify([connection, table, [key].flat()]),
+    // Receipts hold rows' keys, which stay true when the table is renamed or reached another way.
+    identity: JSON.stringify([key].flat()),
     keyFields: [key].flat(),
   }),
 

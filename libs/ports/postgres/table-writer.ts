@@ -14,6 +14,8 @@ import { describeTable, signatureSql, tableSql } from './table.js';
 const ROW_LOCK_WAIT = '250ms';
 const TABLE_LOCK_WAIT = '5s';
 const BULK_ROWS = 1000;
+/** Past this many round trips, applying the changes in order inside the server is faster. */
+const MOST_STATEMENTS = 64;
 
 /** Writes each page to one table, in one transaction. */
 export class TableWriter implements Writable {
@@ -97,17 +99,17 @@ export class TableWriter implements Writable {
     });
     await ready;
     if (changes.length === 0) return outcomes;
-    if (!this.#expectsBadRows && (await this.#applyAsSets(session, collapse(changes, maker))))
-      return outcomes;
-    const failures = await applyInOrder(session, changes);
+    if (!this.#expectsBadRows && (await this.#applyAsSets(session, collapse(changes)))) return outcomes;
+    const failures = await applyInOrder(session, changes, maker.table);
     this.#expectsBadRows = failures.size > 0;
     for (const [{ index }, outcome] of failures) outcomes[index] = outcome;
     return outcomes;
   }
 
-  /** False, with nothing applied, if any row was refused. */
-  async #applyAsSets(session: pg.ClientBase, sets: Map<Shape, string[]>): Promise<boolean> {
-    const statements = [...sets].map(([shape, rows]) => ({
+  /** False, with nothing applied, if any row was refused or the sets are too many. */
+  async #applyAsSets(session: pg.ClientBase, sets: [Shape, string[]][]): Promise<boolean> {
+    if (sets.length > MOST_STATEMENTS) return false;
+    const statements = sets.map(([shape, rows]) => ({
       shape,
       count: rows.length,
       json: joinToBytes(rows, ',', '[', ']'),

@@ -6,6 +6,11 @@ export interface Column {
   name: string;
   /** As SQL, with its modifiers. */
   type: string;
+  /** Without them, so that a key to delete is compared as it is, and not rounded first. */
+  plainType: string;
+  /** Whether a check constraint reads it. */
+  isChecked: boolean;
+  isAlwaysIdentity: boolean;
   isInteger: boolean;
   isNotNull: boolean;
   /** NOT NULL without a default: no row can be inserted without it. */
@@ -22,6 +27,8 @@ export interface Table {
   /** The columns of each index that ON CONFLICT can use. */
   uniqueKeys: string[][];
   missingPrivileges: string[];
+  /** False if the database's encoding lacks some characters. */
+  takesAnyText: boolean;
 }
 
 /** `name` or `schema.name`, each part as it is spelt in the catalog, or in double quotes if it holds a dot. */
@@ -32,13 +39,17 @@ export function tableSql(table: string): string {
 
 export function signatureSql(relation: string): string {
   return `(select string_agg(concat_ws(' ', attrelid, attname, atttypid, atttypmod, attnotnull, atthasdef), ',' order by attnum)
+             || has_table_privilege(${relation}, 'DELETE') || (select relchecks from pg_class where oid = ${relation})
            from pg_attribute where attrelid = ${relation} and attnum > 0 and not attisdropped)`;
 }
 
 const DESCRIBE = `
   select format('%I.%I', n.nspname, c.relname) as sql, ${signatureSql('c.oid')} as signature,
+    current_setting('server_encoding') in ('UTF8', 'SQL_ASCII') as "takesAnyText",
     (select coalesce(json_agg(json_build_object(
         'name', attname, 'type', format_type(atttypid, atttypmod),
+        'plainType', format_type(atttypid, -1), 'isAlwaysIdentity', attidentity = 'a',
+        'isChecked', exists (select from pg_constraint where conrelid = c.oid and contype = 'c' and attnum = any(conkey)),
         'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
         'isNotNull', attnotnull,
         'isRequired', attnotnull and not atthasdef and attidentity = '',
@@ -48,7 +59,7 @@ const DESCRIBE = `
         select attname from pg_attribute where attrelid = c.oid and attnum = any((indkey::int2[])[0:indnkeyatts - 1]))), '[]')
       from pg_index where indrelid = c.oid
         and indisunique and indisvalid and indimmediate and indpred is null and indexprs is null) as "uniqueKeys",
-    array(select p from unnest('{SELECT,INSERT,UPDATE}'::text[]) p where not has_table_privilege(c.oid, p)) as "missingPrivileges"
+    array(select p from unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) p where not has_table_privilege(c.oid, p)) as "missingPrivileges"
   from pg_class c join pg_namespace n on n.oid = c.relnamespace
   where c.oid = to_regclass($1) and c.relkind in ('r', 'p')`;
 

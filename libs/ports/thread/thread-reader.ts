@@ -163,7 +163,8 @@ export class ThreadReader implements Pullable {
   }
 
   #gap(cause: string): DriveFault {
-    const advice = 'Events may be missing. Restore the stream and resume, or resync.';
+    const advice =
+      'Events may be missing. Restore the stream and resume, or apply the thread again and resync.';
     return new DriveFault(
       'blocked',
       'source_gap',

@@ -4,7 +4,7 @@ import { type Json, type JsonObject, parseJson } from '#expression/json';
 import type { SourceItem } from '#plugin/source';
 import { nanosecondsToMs } from '#threads/domain/cursor';
 import { readEvent, type ThreadEvent } from '#threads/domain/event';
-import { MalformedInput, splitValues } from '#threads/domain/split-values';
+import { MalformedInput, type RawValue, ValueSplitter } from '#threads/domain/split-values';
 import type { Thread } from '#threads/threads';
 
 /** A message cut into its events. */
@@ -18,6 +18,7 @@ export interface Unpacked {
   parse(offset: number): SourceItem;
 }
 
+const MOST_EVENTS = 200_000;
 const NEWLINE = 10;
 const KEPT_OF_MALFORMED = 64 * 1024;
 
@@ -49,6 +50,15 @@ export function unpackLines(message: StreamMessage): Unpacked {
   return { ...place, sizes, parse };
 }
 
+function splitMessage(data: Buffer): RawValue[] {
+  const [splitter, values] = [new ValueSplitter(), [] as RawValue[]];
+  for (let at = 0; at < data.length; at += 65_536) {
+    if (values.push(...splitter.push(data.subarray(at, at + 65_536))) <= MOST_EVENTS) continue;
+    throw new MalformedInput(1, `a message may hold at most ${MOST_EVENTS} events`, 'row_too_large');
+  }
+  return values.concat(splitter.end());
+}
+
 /** Anyone may have published these, so each is checked, and a bad one becomes an item with a fault. */
 export function unpackPublished(message: StreamMessage, thread: Thread): Unpacked {
   const { seq, time, prefix, toItem } = frame(message);
@@ -60,7 +70,7 @@ export function unpackPublished(message: StreamMessage, thread: Thread): Unpacke
     return { ...toItem({ id: null, key: null, op: 'upsert', type: null, data: payload }, offset), fault };
   };
   try {
-    const values = splitValues(message.data);
+    const values = splitMessage(message.data);
     const isArray = message.data.toString('utf8', 0, 1024).trimStart().startsWith('[');
     if (!isArray && (values.length === 0 || values.some(({ text }) => !text.startsWith('{')))) {
       throw new MalformedInput(1, 'the message is not JSON for an event or an array of events');

@@ -3,7 +3,7 @@ import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
 import { compileUserSchema } from '#documents/domain/schema';
 import { excerpt, messageOf, quote, suggest } from '#documents/domain/wording';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#expression/json';
-import { keyText } from '#plugin/key';
+import { KEY_LENGTH, keyText } from '#plugin/key';
 import { MalformedInput, type RawValue } from './split-values.js';
 import type { ThreadDocument } from './thread.js';
 
@@ -66,8 +66,10 @@ function envelopeFault(envelope: JsonObject, event: ThreadEvent): string | undef
   }
   if (stray !== undefined) return `unknown key ${quote(stray)}; ${suggest(stray, ENVELOPE_KEYS)}`;
   if (isGiven(type) && typeof type !== 'string') return '"type" must be a string';
-  if (isGiven(key) && !event.key) return '"key" must be a non-empty string, a number, or an array of them';
-  if (isGiven(id) && (!event.id || Array.isArray(id))) return '"id" must be a non-empty string or a number';
+  if (isGiven(key) && !event.key)
+    return `"key" must be a non-empty string, a number, or an array of them, of at most ${KEY_LENGTH} characters`;
+  if (isGiven(id) && (!event.id || Array.isArray(id)))
+    return `"id" must be a non-empty string or a number, of at most ${KEY_LENGTH} characters`;
   if (event.op === 'delete' && event.key === null) return 'a delete needs a "key"';
   return undefined;
 }

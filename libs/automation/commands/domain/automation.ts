@@ -7,6 +7,8 @@ import type { AutomationDocument, Use } from '../../kinds/domain/blueprint.js';
 export interface Wiring {
   sourceIdentity: string;
   sinkIdentity: string;
+  /** Changes when the keys of records that bring none may be worked out differently. */
+  keying: string;
   thread: string | null;
   isOnce: boolean;
   references: Pick<Use, 'collection' | 'name' | 'level'>[];
@@ -30,6 +32,7 @@ export type AutomationEvent =
   | { type: 'reconfigured'; document: AutomationDocument; wiring: Wiring }
   | { type: 'source_replaced' }
   | { type: 'sink_replaced' }
+  | { type: 'keying_changed' }
   | { type: 'paused' | 'resumed' | 'run_requested'; drives: string[] }
   | { type: 'resync_requested'; from: StartPoint }
   | { type: 'identity_set'; subject: string }

@@ -9,8 +9,11 @@ import { type Automation, type AutomationEvent, MAIN_DRIVE, type Wiring } from '
 import type { Command } from './command.js';
 import { takeAction } from './take-action.js';
 
-export function wiringOf({ source, sink, references }: Blueprint): Wiring {
+export function wiringOf({ kind, document, source, sink, references }: Blueprint): Wiring {
+  const transform = kind.transform(document);
+  const mappedKey = sink.traits.keyFields?.map((field) => transform.expressionOf?.(field) ?? document);
   return {
+    keying: canonicalJson(mappedKey && (source.traits.keyExpression ?? mappedKey)),
     sourceIdentity: `${source.port.name} ${source.traits.identity}`,
     sinkIdentity: `${sink.port.name} ${sink.traits.identity}`,
     thread: source.traits.thread ?? null,
@@ -109,6 +112,7 @@ function reconfigure(state: Automation, document: AutomationDocument, wiring: Wi
   const events: AutomationEvent[] = [{ type: 'reconfigured', document, wiring }];
   if (wiring.sourceIdentity !== state.wiring.sourceIdentity) events.push({ type: 'source_replaced' });
   if (wiring.sinkIdentity !== state.wiring.sinkIdentity) events.push({ type: 'sink_replaced' });
+  if (wiring.keying !== state.wiring.keying) events.push({ type: 'keying_changed' });
   if (document.enabled !== undefined)
     events.push({ type: document.enabled ? 'resumed' : 'paused', drives: Object.keys(state.drives) });
   return events;
@@ -146,5 +150,5 @@ function startPointOf(from: string, now: number): StartPoint {
 }
 
 function keyTexts(keys: Json[]): string[] {
-  return [...new Set(keys.map((key) => keyText(key)!))];
+  return [...new Set(keys.flatMap((key) => keyText(key) ?? []))];
 }

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '#expression/json';
 import type { StartPoint } from '#plugin/source';
 import { ROUNDS_ROLE } from '../../drives/domain/drive.js';
 import { FRESH_START, wakeDrives } from '../../drives/store/wake.js';
-import { deleteRows, discardRows, enqueueItems, replayRows } from '../../ledger/store/controls.js';
+import { deleteRows, discardRows, doubtKeys, enqueueItems, replayRows } from '../../ledger/store/controls.js';
 import { retireReceipts } from '../../receipts/store/receipts.js';
 import { type Automation, type AutomationEvent, MAIN_DRIVE } from '../domain/automation.js';
 import { saveAutomation, saveUses } from './automations.js';
@@ -96,7 +96,7 @@ async function projectEvent(
     case 'sink_replaced':
       await retireReceipts(transaction, automation.id);
       await update(
-        'receipt_set = $2, receipts = 0, has_natural_keys = false, has_receipted_keys = false, page_size = null',
+        'receipt_set = $2, receipts = 0, has_natural_keys = false, page_size = null',
         randomUUID(),
       );
       return {};
@@ -108,6 +108,9 @@ async function projectEvent(
         event.type === 'paused',
       );
       return { drives: event.drives };
+    case 'keying_changed':
+      for (const { id } of drives) await doubtKeys(transaction, id);
+      return {};
     case 'run_requested':
       return { drives: event.drives };
     case 'resync_requested':

@@ -52,6 +52,7 @@ export function placeOf({ places }: Declaration, side: 'source' | 'sink'): Path 
 
 /** A valid document with its ports looked up and its defaults filled in. */
 export interface Blueprint {
+  document: AutomationDocument;
   kind: AutomationKind;
   declaration: Declaration;
   source: { port: SourcePort; config: JsonObject; traits: SourceTraits; place: Path };
@@ -97,5 +98,5 @@ export function blueprintOf(catalog: Catalog, document: AutomationDocument): Blu
   const references = [...uses(source, 'read'), ...uses(sink, 'write')];
   const { base = '1s', cap = '1h', max_attempts = Infinity } = document.retry ?? {};
   const retry = { baseMs: parseDuration(base), capMs: parseDuration(cap), maxAttempts: max_attempts };
-  return { kind, declaration, source, sink, references, round: roundSettings(document), retry };
+  return { document, kind, declaration, source, sink, references, round: roundSettings(document), retry };
 }

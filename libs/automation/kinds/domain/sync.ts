@@ -1,7 +1,7 @@
 import { checkExpression } from '#documents/domain/check-expression';
 import { closedObject } from '#documents/domain/schema';
 import { compileCondition, compileMap, ExpressionError } from '#expression/compile';
-import { isJsonObject, type Json, type JsonObject } from '#expression/json';
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#expression/json';
 import { type AutomationKind, TRANSFORM_VARIABLES, type TransformScope } from '#plugin/kind';
 import type { PortUse } from '#plugin/port';
 
@@ -63,6 +63,10 @@ export const syncKind: AutomationKind<SyncDocument> = {
     return {
       accepts: filter === undefined ? () => true : placed('filter', compileFilter(filter)),
       map: placed('map', mapWhole),
+      expressionOf(name) {
+        const expression = isJsonObject(map) ? map[name] : (map ?? 'payload');
+        return typeof expression === 'string' ? expression : stringifyJson(expression);
+      },
       field(scope, name) {
         if (!mapField.has(name)) {
           const hasField = isJsonObject(map) && Object.hasOwn(map, name);

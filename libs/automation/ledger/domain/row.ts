@@ -13,7 +13,7 @@ export interface LedgerRow {
   key: string;
   deliveryKey: string;
   op: Operation;
-  /** Its record could not be named, so `key` is the change's own id until a replay finds the real one. */
+  /** Its record could not be named, or the mapping of keys has changed since. A replay finds the real key. */
   unkeyed: boolean;
   /** A later change of its record has been delivered. */
   superseded: boolean;

@@ -52,6 +52,16 @@ export async function replayRows(
   return replayed;
 }
 
+const DOUBT_KEYS = replanned(
+  `with doubted as (update pawl.ledger set unkeyed = true where drive_id = $1 and state = 'dead' and not unkeyed returning 1)
+   update pawl.drives set unkeyed = unkeyed + (select count(*) from doubted) where id = $1`,
+);
+
+/** Under a new mapping a dead row may belong to another record, so its replay must find out which, and what came since. */
+export async function doubtKeys(on: Queryable, drive: string): Promise<void> {
+  await on.query(DOUBT_KEYS, [drive]);
+}
+
 const LEAD_ON = replanned(
   `update pawl.ledger set next_attempt_at = now()
    where next_attempt_at is null and state <> 'uncertain' and ctid = any(array(

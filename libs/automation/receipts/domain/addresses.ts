@@ -6,6 +6,14 @@ export interface KnownAddresses {
   taken: ReadonlySet<string>;
   hasNaturalKeys: boolean;
   hasReceiptedKeys: boolean;
+  /** Whether the map takes the key as it is from the event, which decides until a record has been delivered. */
+  copiesKey: boolean;
+}
+
+const COPY = /^(?:(?:int|string)\((?:payload|item)[\w.?]*\)|(?:payload|item)[\w.?]*)$/;
+
+export function isCopy(expression: string): boolean {
+  return COPY.test(expression.replaceAll(/\$\{\{|\}\}|\s/g, ''));
 }
 
 /** Follows a round's changes in order, to say where each delete must go. */
@@ -41,8 +49,7 @@ export class Addresses {
     if (this.#moved.has(key)) return 'later';
     const destination = this.#upserted.get(key) ?? this.known.receipts.get(key);
     if (destination !== undefined) return { destination };
-    return (this.#hasReceipted && !this.#hasNatural) || this.#taken.has(key)
-      ? 'nowhere'
-      : { destination: key };
+    const isNatural = this.#hasNatural || (this.known.copiesKey && !this.#hasReceipted);
+    return isNatural && !this.#taken.has(key) ? { destination: key } : 'nowhere';
   }
 }

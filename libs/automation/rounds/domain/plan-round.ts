@@ -1,10 +1,10 @@
 import { WRITE_BYTES, wireBytes } from '#delivery/domain/wire';
-import { type Outcome, SKIPPED } from '#plugin/outcome';
+import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
 import type { Drive } from '../../drives/domain/drive.js';
 import type { Chain, LedgerRow } from '../../ledger/domain/row.js';
 import { Addresses, type KnownAddresses } from '../../receipts/domain/addresses.js';
-import { type Prepared, tooLarge } from './prepare.js';
+import type { Prepared } from './prepare.js';
 
 /** One item in a round: a ledger row, or a fresh item of the page. */
 export interface Entry {
@@ -53,6 +53,11 @@ export interface PlanRules {
   random: () => number;
 }
 
+const TOO_LARGE = refused(
+  'row_too_large',
+  `The sink's config has expressions, so the record and its payload travel together, and may take ${WRITE_BYTES} bytes`,
+);
+
 /** Decides what a round sends. A record's entries are sent only up to the first that cannot be. */
 export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): Plan {
   const entries = listEntries(drive, acquired);
@@ -67,7 +72,7 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
   /** False if the entry must wait for a later round. */
   const place = (entry: Entry, prepared: Prepared): boolean => {
     const { key, deliveryKey, row } = entry;
-    const { item, op, body, fields, source } = prepared;
+    const { op, body, fields, source } = prepared;
     entry.verdict = row?.superseded && rules.isKeyed ? 'superseded' : prepared.outcome;
     if (entry.verdict) return true;
     if (probed && !probed.has(key)) return false;
@@ -85,7 +90,7 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
       ref: destination === key ? null : destination,
     };
     const size = wireBytes(write, sendable.at(-1)?.write ?? undefined);
-    if (size > WRITE_BYTES) return Boolean((entry.verdict = tooLarge(item)));
+    if (size > WRITE_BYTES) return Boolean((entry.verdict = TOO_LARGE));
     if (bytes + size > WRITE_BYTES) return false;
     bytes += size;
     if (op === 'upsert' && destination !== null) addresses?.upsert(key, destination);
@@ -135,7 +140,7 @@ function chooseProbes(entries: Entry[], held: Set<string>, count: number, random
     ({ key, prepared, row }) => prepared?.outcome === null && (row !== null || !waiting.has(key)),
   );
   const keys = [...new Set(candidates.map(({ key }) => key))];
-  const chosen = new Set(count > 1 ? keys.splice(-1) : []);
+  const chosen = new Set(count > 1 || random() < 0.5 ? keys.splice(-1) : []);
   while (chosen.size < count && keys.length > 0)
     chosen.add(keys.splice(Math.floor(random() * keys.length), 1)[0]!);
   return chosen;

@@ -33,7 +33,7 @@ export interface PrepareRules {
   operations: readonly Operation[];
 }
 
-const KEY_RULE = 'a key is a string, a number or a boolean, or a list of them';
+const KEY_RULE = 'a key is a string, a number or a boolean, or a list of them, of at most 16,384 characters';
 
 export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | null {
   const { transform, keyFields, seesSource, operations } = rules;
@@ -110,7 +110,7 @@ export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | nu
   };
 }
 
-export function tooLarge({ change }: { change: string }): Outcome {
+function tooLarge({ change }: { change: string }): Outcome {
   return refused(
     'row_too_large',
     `The record of change ${change} is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`,

@@ -35,6 +35,12 @@ export function rowOf(
   };
 }
 
+/** Whether the record's older changes are now out of date: after a delivery, or a delete that found nothing to do. */
+export function overtakes({ answer, prepared }: Entry, fate: Fate): boolean {
+  if (answer?.status === 'delivered') return true;
+  return prepared?.op === 'delete' && (fate === 'passed' || (fate !== 'left' && fate.state === 'skipped'));
+}
+
 /**
  * Gives each entry its fate, keeping each record's order: once one of its changes is unresolved the later ones
  * are held in the ledger, and once one is left in the page the later ones are left too.
@@ -83,7 +89,7 @@ export function settleEntries({ entries, held }: Plan, attempt: Attempt, isOutag
     else if (fate !== 'passed' && isOpen(fate.state)) {
       if (!barrier && isUnresolved(fate.state)) barriers.set(entry.key, holds);
       if (!open.get(entry.key)?.push(index)) open.set(entry.key, [index]);
-    } else if (open.size > 0 && entry.answer?.status === 'delivered') {
+    } else if (open.size > 0 && overtakes(entry, fate)) {
       for (const older of open.get(entry.key)?.splice(0) ?? [])
         fates[older] = { ...(fates[older] as LedgerRow), superseded: true };
     }

@@ -7,7 +7,7 @@ import { type Drive, isHalted, unresolved } from '../../drives/domain/drive.js';
 import { type Commit, emptyCommit, recount } from './commit.js';
 import type { Acquired, Entry, Plan } from './plan-round.js';
 import type { Prepared } from './prepare.js';
-import { rowOf, settleEntries } from './settle-entries.js';
+import { overtakes, rowOf, settleEntries } from './settle-entries.js';
 
 export interface RoundResult extends Attempt {
   /** The page, if this round took all that was left of it. */
@@ -17,12 +17,18 @@ export interface RoundResult extends Attempt {
   isKeyed: boolean;
 }
 
+/** About a minute's worth. */
+const PATIENT_PROBES = 20;
+
 /** Turns a plan whose entries have their answers into one commit. Also gives the items that stay in the page. */
 export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result: RoundResult) {
   const isOnce = result.delivery === 'at_most_once';
   const { suspicion, outage } = weigh(drive, evidenceOf(drive, plan));
   const setback = result.trouble ?? outage;
-  const entries = outage ? plan.entries.map((entry) => blameDestination(entry, isOnce)) : plan.entries;
+  // A whole page of records that fail like an outage would hide those behind it, so in the end probes count as attempts.
+  const isInDoubt = drive.failures >= PATIENT_PROBES && result.wholePage?.more !== false;
+  const entries =
+    outage && !isInDoubt ? plan.entries.map((entry) => blameDestination(entry, isOnce)) : plan.entries;
   const fates = settleEntries({ ...plan, entries }, result, setback !== null);
 
   const commit = emptyCommit(drive);
@@ -37,7 +43,8 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
       commit.rows.push({ row: fate, item: entry.row || hasIntent ? null : entry.prepared!.item });
       recount(commit, entry.row, fate);
     }
-    if (entry.answer?.status === 'delivered') noteDelivery(commit, entry, acquired, result.isKeyed);
+    if (overtakes(entry, fate)) noteOvertaking(commit, entry, acquired, result.isKeyed);
+    if (entry.answer?.status === 'delivered') noteDelivery(commit, entry);
   });
   for (const { key, rows, isCut } of acquired.chains)
     if (isCut) commit.parked.push({ key, position: rows.at(-1)!.position });
@@ -112,12 +119,20 @@ function blameDestination(entry: Entry, isOnce: boolean): Entry {
   return isRepeatable && answer.outage ? { ...entry, answer: NOT_SENT } : entry;
 }
 
-function noteDelivery(commit: Commit, entry: Entry, { withDead }: Acquired, isKeyed: boolean): void {
+function noteOvertaking(
+  commit: Commit,
+  { key, position, row }: Entry,
+  { withDead }: Acquired,
+  isKeyed: boolean,
+): void {
+  if (row || (withDead.size > 0 && withDead.has(key))) commit.superseding.push({ key, position });
+  if (isKeyed && commit.drive.unkeyed > 0) commit.deliveredKeys.push({ key, position });
+}
+
+function noteDelivery(commit: Commit, entry: Entry): void {
   const { drive } = commit;
-  const { key, position, write, answer } = entry;
+  const { key, write, answer } = entry;
   drive.delivered += 1;
-  if (entry.row || (withDead.size > 0 && withDead.has(key))) commit.superseding.push({ key, position });
-  if (isKeyed && drive.unkeyed > 0) commit.deliveredKeys.push({ key, position });
   const isDelete = (write ?? entry.row)!.op === 'delete';
   const ref = isDelete ? null : ((answer?.status === 'delivered' ? answer.ref : null) ?? write?.ref ?? null);
   if (ref !== null) drive.hasReceiptedKeys = true;

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, onTestFinished } from 'vitest';
 
-export const inProject = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
+export const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 export const CONTROL_CHARACTER = /[^\P{Cc}\n]/u;
 

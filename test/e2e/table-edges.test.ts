@@ -1,0 +1,151 @@
+import { describe, expect, it } from 'vitest';
+import { range, tableSync } from '../support/syncs.js';
+import { useSystem } from '../support/system.js';
+
+const system = useSystem();
+const upsert = (data, key?) => ({ data, key });
+const remove = (key) => ({ op: 'delete', key });
+const CHECKED = 'id int primary key, v int constraint positive check (v >= 0)';
+
+describe('a delete', () => {
+  it('still follows its receipt after the table is reached through another connection', async () => {
+    const sync = await tableSync(system);
+    await sync.emit([upsert({ id: 1 }, '2'), upsert({ id: 2 }, '1')]);
+    await sync.drained();
+    await system.client.apply([
+      { kind: 'connection', name: 'other', type: 'postgres', url: system.env.database_url },
+    ]);
+    await sync.change({
+      sink: { port: 'postgres.table', config: { ...sync.document.sink.config, connection: 'other' } },
+    });
+    await sync.emit([remove('2')]);
+    await sync.drained();
+    expect(await sync.rows('id')).toEqual([{ id: 2 }]);
+  });
+
+  it.each([
+    ['payload.id', []],
+    ['payload.id + 1000', [{ id: 7 }]],
+  ])('that comes first, under the map %s, leaves %j', async (id, left) => {
+    const sync = await tableSync(system, { transform: { map: { id } } });
+    await system.sql(`insert into ${sync.name} values (7)`);
+    await sync.emit([remove(7)]);
+    await sync.drained();
+    expect(await sync.rows('id')).toEqual(left);
+  });
+
+  it.each([
+    ['uuid', '"A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"', '"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"', 0],
+    ['int', '1.0', '1', 0],
+    ['int', '2', '2.0', 0],
+    ['numeric(10, 0)', '1', '1.4', 1],
+  ])('on a %s key, after an upsert of %s, of %s leaves %i rows', async (type, id, key, count) => {
+    const sync = await tableSync(system, { columns: `id ${type} primary key` });
+    await sync.emit(`{"data":{"id":${id}}}\n{"op":"delete","key":${key}}`);
+    await sync.drained();
+    expect(await sync.rows()).toHaveLength(count);
+  });
+
+  it('does not cascade to a row that an earlier change of its page moved away', async () => {
+    const sync = await tableSync(system, { columns: 'id int primary key, parent int' });
+    await system.sql(`alter table ${sync.name} add foreign key (parent) references ${sync.name} on delete cascade;
+      insert into ${sync.name} values (1, null), (2, null), (3, 1), (4, 3)`);
+    await sync.emit([upsert({ id: 3, parent: 2 }), remove(1)]);
+    await sync.drained();
+    expect(await sync.rows('id')).toEqual([{ id: 2 }, { id: 3 }, { id: 4 }]);
+  });
+
+  it('keeps its place among many upserts', async () => {
+    const sync = await tableSync(system);
+    await sync.emit(range(300).flatMap((id) => [upsert({ id }), remove(id - 1)]));
+    await sync.drained();
+    expect(await sync.rows('id')).toEqual([{ id: 299 }]);
+  });
+
+  it('without the privilege is warned of, and then dead alone', async () => {
+    const sync = await tableSync(system);
+    await system.sql(`revoke delete on ${sync.name} from current_user`);
+    expect((await sync.change({})).warnings).toMatchObject([{ code: 'permission_denied' }]);
+    await sync.emit([upsert({ id: 1 }), remove(1), upsert({ id: 2 })]);
+    expect(await sync.drained(1)).toMatchObject({ delivered: 2 });
+  });
+});
+
+describe('replay', () => {
+  it('does not put old over new when the fix changes the mapped key', async () => {
+    const sync = await tableSync(system, { transform: { map: { id: 'payload.id', v: 'payload.v' } } });
+    await sync.emit([upsert({ id: '#1', v: 1 }), upsert({ id: '#2', v: 1 })]);
+    await sync.drained(2);
+    await sync.change({ transform: { map: { id: 'int(payload.id.replace("#", ""))', v: 'payload.v' } } });
+    await sync.emit([upsert({ id: '#1', v: 2 })]);
+    await sync.drained(2);
+    await sync.command('replay');
+    expect(await sync.drained()).toMatchObject({ receipts: 0 });
+    expect(await sync.rows()).toEqual([
+      { id: 1, v: 2 },
+      { id: 2, v: 1 },
+    ]);
+  });
+
+  it.each([true, false])(
+    'does not bring back a record that was deleted before it ever arrived (apart: %s)',
+    async (apart) => {
+      const sync = await tableSync(system, { columns: CHECKED });
+      await sync.emit([upsert({ id: 1, v: 1 }, 'a')]);
+      await sync.drained();
+      const bad = upsert({ id: 2, v: -1 }, 'b');
+      if (apart) await sync.emit([bad]).then(() => sync.drained(1));
+      await sync.emit(apart ? [remove('b')] : [bad, remove('b')]);
+      await sync.drained(1);
+      await system.sql(`alter table ${sync.name} drop constraint positive`);
+      await sync.command('replay');
+      await sync.drained();
+      expect(await sync.rows('id')).toEqual([{ id: 1 }]);
+    },
+  );
+});
+
+describe('a row fails alone', () => {
+  it.each([
+    ['v tsquery', { v: 'a & & b' }, ''],
+    ['v int generated always as identity', { v: 5 }, ''],
+    ['v int', { v: 1 }, 'assert new.v is null'],
+    ['v int', { v: 1 }, `if new.v = 1 then raise sqlstate '55000'; end if`],
+  ])('with %s and %j %s', async (column, bad, trigger) => {
+    const sync = await tableSync(system, { columns: `id int primary key, ${column}` });
+    if (trigger) {
+      await system.sql(`create function ${sync.name}_f() returns trigger language plpgsql as $$ begin ${trigger}; return new; end $$;
+        create trigger t before insert on ${sync.name} for each row execute function ${sync.name}_f()`);
+    }
+    await sync.emit([upsert({ id: 1 }), upsert({ id: 2, ...bad }), upsert({ id: 3 })]);
+    await sync.drained(1);
+    expect(await sync.rows('id')).toEqual([{ id: 1 }, { id: 3 }]);
+  });
+
+  it('and none of it is applied with a later change of other columns', async () => {
+    const sync = await tableSync(system, { columns: `${CHECKED}, note text` });
+    await sync.emit([upsert({ id: 1, v: -1, note: 'refused' }), upsert({ id: 1, v: 3 })]);
+    await sync.drained(1);
+    expect(await sync.rows()).toEqual([{ id: 1, v: 3, note: null }]);
+  });
+});
+
+it("checks a partial update against the row's values, not the defaults", async () => {
+  const sync = await tableSync(system, {
+    columns: 'id int primary key, low int default 0, high int default 0, check (low <= high)',
+  });
+  await system.sql(`insert into ${sync.name} values (1, 0, 10)`);
+  await sync.emit([upsert({ id: 1, low: 5 })]);
+  await sync.drained();
+  expect(await sync.rows()).toEqual([{ id: 1, low: 5, high: 10 }]);
+});
+
+it('updates rows in a backfill of a partitioned table, where plain inserts are tried first', async () => {
+  const sync = await tableSync(system, { enabled: false });
+  await system.sql(`drop table ${sync.name}; create table ${sync.name} (id int primary key, v int) partition by range (id);
+    create table ${sync.name}_all partition of ${sync.name} default`);
+  await sync.emit(range(20_000).map((v) => upsert({ id: v % 10_000, v })));
+  await sync.command('resume');
+  await sync.drained();
+  expect(await sync.rows()).toEqual(range(10_000).map((id) => ({ id, v: id + 10_000 })));
+});

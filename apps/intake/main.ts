@@ -8,6 +8,7 @@ import { ensureCommandStream } from '#automation/commands/store/stream';
 import { recheckSubject } from '#automation/drives/store/subject';
 import { retryUsersOf } from '#automation/drives/store/wake';
 import { Previews } from '#automation/previews/previews';
+import { subjects } from '#bus/subjects';
 import { loadCatalog } from '#catalog/load';
 import { ConnectionDocuments } from '#connections/connection-documents';
 import { Vault } from '#connections/secrets';
@@ -63,7 +64,7 @@ export async function serve(): Promise<void> {
         new Commands(database, catalog, sender, documents),
         new Previews(database, bus, catalog, documents, automations),
         new Principals(database),
-        new Grants(database, recheckSubject),
+        new Grants(database, recheckSubject, (ids) => bus.hint(subjects.slotsFenced, JSON.stringify(ids))),
         new Threads(database, bus),
       ],
       configure: (app) => configureHttp(app.getHttpAdapter().getInstance(), database, log),

@@ -15,12 +15,12 @@ import { REQUEST_ID } from '#automation/commands/store/records';
 import { LEDGER_CURSOR } from '#automation/ledger/store/list-entries';
 import type { Level } from '#client/answers';
 import { Problem } from '#client/problem';
-import { describeBytes, LIMITS } from '#documents/domain/limits';
-import { excerpt, messageOf, quote, suggest } from '#documents/domain/wording';
-import { isJsonObject, type Json, type JsonObject, parseJson } from '#expression/json';
+import { LIMITS } from '#documents/domain/limits';
+import { quote, suggest } from '#documents/domain/wording';
+import type { Json, JsonObject } from '#expression/json';
 import { IsWholeNumber } from '#host/settings';
-import { MalformedInput, splitValues, ValueSplitter } from '#threads/domain/split-values';
 import type { Bytes } from './http.js';
+import { readJsonObject } from './json-body.js';
 
 const IsRequestId = () =>
   Matches(REQUEST_ID, { message: '$property must be 1 to 200 printable ASCII characters' });
@@ -151,32 +151,9 @@ export async function readJsonBody<T extends object>(
   Type: new () => T,
   body: Bytes | Uint8Array[],
 ): Promise<T> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    // Only an apply may be large. Any other request is passed on in one NATS message.
-    if ((size += chunk.length) > LIMITS.messageBytes && Type.prototype !== ApplyRequest.prototype) {
-      throw new Problem(
-        413,
-        'body_too_large',
-        `This request may take at most ${describeBytes(LIMITS.messageBytes)}.`,
-      );
-    }
-    chunks.push(chunk);
-  }
-  const bytes = Buffer.concat(chunks);
-  let values: Json[];
-  try {
-    values = splitValues(bytes, new ValueSplitter({ opensArrays: false }))
-      .slice(0, 2)
-      .map(({ text }) => parseJson(text));
-  } catch (error) {
-    const place = error instanceof MalformedInput ? ` (line ${error.line})` : '';
-    const code =
-      error instanceof MalformedInput && error.code === 'json_too_deep' ? error.code : 'invalid_json';
-    throw new Problem(400, code, `The body is not usable JSON${place}: ${excerpt(messageOf(error), 200)}`);
-  }
-  const [value] = values;
-  if (values.length !== 1 || !isJsonObject(value)) throw invalid('The body must be one JSON object.');
-  return readRequest(Type, value);
+  // Only an apply may be large. Any other request is passed on in one NATS message.
+  return readRequest(
+    Type,
+    await readJsonObject(body, Type.prototype === ApplyRequest.prototype ? Infinity : LIMITS.messageBytes),
+  );
 }

@@ -7,14 +7,15 @@ import { requirePrincipal } from './principals.js';
 import { requireLevel } from './rights.js';
 import { Problem } from '#client/problem';
 
-/** Runs in the transaction that changes a grant. */
-export type GrantChanged = (transaction: Queryable, principal: string, target: Target) => Promise<unknown>;
+/** Runs in the transaction that changes a grant, and answers with the drives that it fenced. */
+export type GrantChanged = (transaction: Queryable, principal: string, target: Target) => Promise<string[]>;
 
 /** Who may do what with a resource. Seeing and changing that takes `admin` on it. */
 export class Grants {
   constructor(
     private readonly database: Database,
     private readonly onChange: GrantChanged,
+    private readonly announceFenced: (drives: string[]) => void,
   ) {}
 
   async list(caller: Principal, target: Target): Promise<GrantList> {
@@ -31,8 +32,8 @@ export class Grants {
   }
 
   /** Sets the principal's level, or with null takes its grant away. */
-  set(caller: Principal, target: Target, principal: string, level: Level | null): Promise<Grant> {
-    return this.database.transaction(async (transaction) => {
+  async set(caller: Principal, target: Target, principal: string, level: Level | null): Promise<Grant> {
+    const fenced = await this.database.transaction(async (transaction) => {
       const { id: resourceId, owner } = await requireLevel(transaction, caller.name, 'admin', target);
       const { operator } = await requirePrincipal(transaction, principal);
       if (level !== 'admin' && (operator || principal === owner)) {
@@ -50,8 +51,9 @@ export class Grants {
           'resourceId',
           'principal',
         ]);
-      await this.onChange(transaction, principal, target);
-      return { principal, level };
+      return this.onChange(transaction, principal, target);
     });
+    if (fenced.length > 0) this.announceFenced(fenced);
+    return { principal, level };
   }
 }

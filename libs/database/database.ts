@@ -16,7 +16,7 @@ const ignore = () => {};
 
 /*
  * A frozen process keeps its locks, and no time-out fires while Postgres waits in mid-statement to read
- * from it or write to it. So a session of Pawl's that blocks another and has kept Postgres waiting is ended.
+ * from it or write to it. So a session of Pawl's that has written, and has kept Postgres waiting, is ended.
  */
 const END_STALE_HOLDERS = statement<{ pid: number }>(
   'end-stale-holders',

@@ -1,28 +1,35 @@
-import { JetStreamError } from '@nats-io/jetstream';
+import { JetStreamApiError, JetStreamError } from '@nats-io/jetstream';
 import { errors } from '@nats-io/transport-node';
 import { Problem } from '#client/problem';
 import type { Logger } from './logger.js';
 
-/** Socket errors, and the SQLSTATE classes of a lost connection, an overload, a shutdown or a lock time-out. */
-const DEPENDENCY_DOWN = /^(E[A-Z_]{4,}|08...|53...|57...|55P03)$/;
+/** Socket errors, and the SQLSTATE classes of a lost connection, a deadlock, an overload, a shutdown or a lock time-out. */
+const DEPENDENCY_DOWN = /^(E[A-Z]{4,}|EAI_AGAIN|08...|40...|53...|57...|55P03)$/;
+
+/** Whether Pawl's own Postgres or NATS failed, so that the same work may pass later. */
+export function isOutage(error: unknown): boolean {
+  const { code, message } = (error ?? {}) as Record<string, unknown>;
+  return (
+    error instanceof errors.TimeoutError ||
+    error instanceof errors.RequestError ||
+    error instanceof JetStreamError ||
+    (error instanceof JetStreamApiError && error.status === 503) ||
+    DEPENDENCY_DOWN.test(String(code)) ||
+    /^Connection terminated|timeout exceeded when trying to connect|jetstream is not enabled/.test(
+      String(message),
+    )
+  );
+}
 
 /** Turns anything thrown into an answer. The details of an unexpected error go to the log alone. */
 export function asProblem(error: unknown, log: Logger): Problem {
   if (error instanceof Problem) return error;
-  const { statusCode, status = statusCode, code, message } = error as Record<string, unknown>;
+  const { statusCode, status = statusCode, message } = error as Record<string, unknown>;
   if (typeof status === 'number' && status < 500 && !('apiError' in (error as object))) {
     return new Problem(status, status === 404 ? 'not_found' : 'invalid_request', String(message));
   }
-  const unavailable =
-    error instanceof errors.TimeoutError ||
-    error instanceof errors.RequestError ||
-    error instanceof JetStreamError ||
-    DEPENDENCY_DOWN.test(String(code)) ||
-    /^Connection terminated|timeout exceeded when trying to connect|jetstream is not enabled/.test(
-      String(message),
-    );
   log.error({ err: error }, 'A request failed');
-  return unavailable
+  return isOutage(error)
     ? new Problem(503, 'unavailable', 'Pawl cannot reach its Postgres or NATS just now. Try again shortly.')
     : new Problem(500, 'internal_error', 'The request failed unexpectedly. The service log has the cause.');
 }

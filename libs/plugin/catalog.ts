@@ -1,4 +1,5 @@
 import { assertEnforceable } from '#access/domain/authority';
+import { Problem } from '#client/problem';
 import { compileSchema, type Schema } from '#documents/domain/schema';
 import { messageOf } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
@@ -53,7 +54,12 @@ function byName<Entry extends { name: string }>(role: string, entries: Entry[]):
 
 function required<Entry>(role: string, entries: ReadonlyMap<string, Entry>, name: string): Entry {
   const entry = entries.get(name);
-  if (!entry) throw new Error(`This service has no ${role} named "${name}".`);
+  if (!entry)
+    throw new Problem(
+      409,
+      'plugin_missing',
+      `The ${role} "${name}" comes from a plugin that is not in PAWL_PLUGINS of every service.`,
+    );
   return entry;
 }
 

@@ -1,9 +1,12 @@
+import { lacksGrant, rankOf } from '#access/domain/level';
 import type { Principal } from '#access/entities';
+import { standingOf } from '#access/rights';
 import type { Bus } from '#bus/bus';
 import type { StoredDocument } from '#client/answers';
 import type { Database } from '#database/database';
 import type { Queryable } from '#database/statement';
-import type { ApplyResult, DocumentType } from '#documents/document-type';
+import type { ApplyResult, Batch, DocumentType } from '#documents/document-type';
+import type { Finding } from '#documents/domain/finding';
 import { ResourceDocuments } from '#documents/resource-documents';
 import { saveResource } from '#documents/store/resources';
 import { checkThread, type ThreadDocument } from './domain/thread.js';
@@ -20,6 +23,17 @@ export class ThreadDocuments extends ResourceDocuments implements DocumentType {
     private readonly bus: Bus,
   ) {
     super(database);
+  }
+
+  /** Producers hold `write`, which must not let them open the thread to everyone or have its events removed. */
+  async check(document: StoredDocument, _: Batch, { name: principal }: Principal): Promise<Finding[]> {
+    const target = { collection: 'threads', name: document.name } as const;
+    const standing = await standingOf(this.database, principal, target);
+    if (!standing || standing.rank === rankOf('admin')) return [];
+    const [stored] = await this.read([document.name]);
+    return ['nats', 'retention']
+      .filter((key) => stored?.[key] !== document[key])
+      .map((key) => ({ path: [key], code: 'forbidden', message: lacksGrant(principal, 'admin', target) }));
   }
 
   /** An unchanged document still gets its stream back, should that have been lost. */

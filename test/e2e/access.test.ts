@@ -435,3 +435,29 @@ describe('a connection', () => {
     expect(await names(operator(), 'connections')).not.toContain('unsaved');
   });
 });
+
+it("a deleted name's request ids do not stand in the way of its next owner's install", async () => {
+  const [former, next] = [await newTeam(system), await newTeam(system)];
+  const { name, document, share } = await teamSync(system, former);
+  await share(next, null);
+  await former.client.deleteAutomation(name, 'setup');
+  expect(await next.command(name, 'install', document, 'setup')).toMatchObject({ status: 200 });
+});
+
+it('a repeated delete does not take the automation that has since been made under the same name', async () => {
+  const owner = await newTeam(system);
+  const { name, document } = await teamSync(system, owner);
+  const first = await system.client.deleteAutomation(name, 'gone');
+  await owner.client.apply([document]);
+  expect(await system.client.deleteAutomation(name, 'gone')).toEqual(first);
+  expect(await system.status(name)).toMatchObject({ generation: 1 });
+});
+
+it.each([{ nats: true }, { retention: '1s' }])('a producer cannot set %j on a thread', async (change) => {
+  const [producer, name] = [await newTeam(system), system.name('thread')];
+  await system.client.apply([{ kind: 'thread', name }]);
+  await system.client.grant('threads', name, producer.name, 'write');
+  await expect(producer.client.apply([{ kind: 'thread', name, ...change }])).rejects.toMatchObject({
+    status: 403,
+  });
+});

@@ -175,3 +175,25 @@ it('delete removes drives, slots, consumers and rows, and reports what was unres
   await expect(sync.status()).rejects.toMatchObject({ status: 404 });
   expect(await system.http('DELETE', `/threads/${sync.name}`)).toMatchObject({ status: 200 });
 });
+
+it('applying the document that is in force also undoes a change that is still pending', async () => {
+  const sync = await tableSync(system);
+  await system.dispatcher.kill();
+  const logged = () => system.streamMessages('PAWL_COMMANDS', `pawl.internal.command.${sync.name}`);
+  const unwanted = sync.command('reconfigure', { ...sync.document, retry: { base: '9s' } });
+  await expect.poll(logged).toHaveLength(2);
+  const rollback = sync.change({});
+  await expect.poll(logged).toHaveLength(3);
+  await system.revive();
+  await Promise.all([unwanted, rollback]);
+  expect(await system.client.get('automations', sync.name)).toEqual(sync.document);
+});
+
+it('an automation whose plugin is gone says so, wedges on no command, and can be deleted', async () => {
+  const sync = await tableSync(system);
+  await system.ownSql(`update pawl.automations set state = replace(state, '"kind":"sync"', '"kind":"gone"')`);
+  await expect(sync.command('resync')).rejects.toMatchObject({ status: 409, code: 'plugin_missing' });
+  await sync.command('run_now');
+  await sync.until({ generation: 2, phase: 'degraded', lag: null, last_error: { code: 'not_runnable' } });
+  expect(await sync.command('delete')).toMatchObject({ state: 'applied' });
+});

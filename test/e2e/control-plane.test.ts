@@ -444,3 +444,8 @@ describe('a canary password', () => {
     expect(texts.filter((text) => text.includes(CANARY) || text.includes(encoded))).toEqual([]);
   });
 });
+
+it('no part of a password comes back when the body around it is malformed', async () => {
+  const { text } = await system.http('POST', '/apply', '{"documents":[{"password":canary-4f9d2c}]}');
+  expect(text).not.toContain('canary');
+});

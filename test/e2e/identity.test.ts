@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { gate, startEndpoint } from '../support/endpoint.js';
 import { useSystem } from '../support/system.js';
 import { holdLocks, loggedCommands, newTeam, operatorOf, syncDocument, teamSync } from '../support/teams.js';
 
@@ -223,4 +224,31 @@ describe('the dispatcher checks again', () => {
     });
     expect(await owner.command(name, 'pause')).toMatchObject({ body: { generation: 2 } });
   });
+});
+
+it('starts no further write once its grant is revoked in the middle of a round', async () => {
+  const { opened, open } = gate();
+  const endpoint = await startEndpoint(() => opened);
+  const [team, name] = [await newTeam(system), system.name('hook')];
+  await system.client.apply([{ kind: 'connection', name, type: 'http', url: endpoint.url }]);
+  await system.client.grant('connections', name, team.name, 'write');
+  const sink = { port: 'http', config: { connection: name, path: '/events' } };
+  await team.client.apply([
+    { kind: 'thread', name },
+    { ...syncDocument(name), sink },
+  ]);
+  await team.client.append(
+    name,
+    [1, 2, 3, 4, 5].map((v) => ({ key: 'one record', data: { v } })),
+  );
+  await expect.poll(() => endpoint.requests, { interval: 1 }).toHaveLength(1);
+
+  await system.client.revokeGrant('connections', name, team.name);
+  open(200);
+  await system.until(name, BLOCKED);
+  expect(endpoint.requests).toHaveLength(1);
+
+  await system.client.grant('connections', name, team.name, 'write');
+  await system.drained(name);
+  expect([...new Set(endpoint.accepted.map(({ v }) => v))]).toEqual([1, 2, 3, 4, 5]);
 });

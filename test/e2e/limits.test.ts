@@ -63,9 +63,15 @@ describe('a request past a limit', () => {
         { status: 413, body: { detail: expect.stringMatching(/max_(row|request)_bytes/) } },
       ],
       [events, { head: '{"data":', piece: '[' }, refusal(422, 'json_too_deep', '128')],
-      ['/apply', { head: '{"documents":[', piece: '{},' }, tooLarge],
+      ['/apply', { head: '{"documents":[', piece: '{},' }, refusal(413, 'body_too_large', 'JSON values')],
+      ['/apply', { head: '{"documents":[', piece: `"${'x'.repeat(1000)}",` }, tooLarge],
       [commands, { head: '{"command":"', piece: 'x' }, tooLong],
-      ['/automations/preview', { head: '{"samples":[', piece: '1,' }, tooLong],
+      [
+        '/automations/preview',
+        { head: '{"samples":[', piece: '1,' },
+        refusal(413, 'body_too_large', 'JSON values'),
+      ],
+      ['/automations/preview', { head: '{"samples":[', piece: '1234567,' }, tooLong],
     ];
     for (const [path, body, expected] of streamed)
       expect
@@ -240,4 +246,18 @@ describe('retention', () => {
     expect(await old.rows('id')).toHaveLength(MANY);
     await system.revive();
   });
+});
+
+it.each([
+  ['documents', () => `{"documents":[${'{},'.repeat(10_000_000)}{}]}`],
+  [
+    'values in one document',
+    () => `{"documents":[{"kind":"thread","name":"a","events":[${'{},'.repeat(10_000_000)}{}]}]}`,
+  ],
+  ['top-level values', () => '1 '.repeat(15_000_000)],
+])('an apply of too many %s is refused in bounded memory', async (_, body) => {
+  const intake = await freshIntake();
+  const { status } = await operatorOf(system).through(intake).http('POST', '/apply', body());
+  expect([400, 413]).toContain(status);
+  expect(await peakMegabytes(intake)).toBeLessThan(300);
 });

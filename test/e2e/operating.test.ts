@@ -185,6 +185,18 @@ describe('a preview', () => {
     expect(await sync.status()).toMatchObject({ generation: 1 });
   });
 
+  it('takes a first event that is too large to share, and suggests no column that it would refuse', async () => {
+    const sync = await tableSync(system, {
+      columns: 'id int primary key, k int generated always as identity',
+      enabled: false,
+    });
+    await sync.emit([{ data: { id: 1, k: 1, text: 'x'.repeat(2_500_000) } }, row(2)]);
+    const answer = await preview({
+      document: { ...sync.document, transform: { map: { id: 'payload.id' } } },
+    });
+    expect([answer.results, answer.suggested_map]).toEqual([[{ output: { id: 1 } }], { id: 'payload.id' }]);
+  });
+
   it('reads its samples from the source, and suggests a map that then passes', async () => {
     const sync = await tableSync(system, { columns, enabled: false });
     await sync.emit([{ data: { order: { id: 1, Total: 2 }, id: 7, 'Customer ID': 'c' } }]);

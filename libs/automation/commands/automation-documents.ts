@@ -17,6 +17,7 @@ import { Admission } from './admission.js';
 import type { CommandSender } from './command-sender.js';
 import { isUnchanged } from './domain/decide.js';
 import { automationByName, automationsByName } from './store/automations.js';
+import { hasPending } from './store/records.js';
 
 const APPLY_WAIT_MS = 30_000;
 
@@ -92,7 +93,9 @@ export class AutomationDocuments implements DocumentType {
     expected: ApplyResult,
     principal: Principal,
   ): Promise<ApplyResult> {
-    if (expected === 'unchanged') return expected;
+    // A pending command may yet change the automation, so then even the same document must take its place in line.
+    if (expected === 'unchanged' && !(await hasPending(this.services.database, document.name)))
+      return expected;
     const instruction = {
       command: expected === 'created' ? 'install' : 'reconfigure',
       input: document,

@@ -1,19 +1,28 @@
+import { notFound } from '#access/domain/level';
 import { subjects } from '#bus/subjects';
+import { excerpt, messageOf } from '#documents/domain/wording';
+import { isOutage } from '#host/as-problem';
 import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
-import type { Queryable } from '#database/statement';
+import { type Queryable, replanned } from '#database/statement';
 import type { StartPoint } from '#plugin/source';
 import type { Threads } from '#threads/threads';
 import { ROUNDS_ROLE } from '../drives/domain/drive.js';
 import { blueprintOf } from '../kinds/domain/blueprint.js';
 import { Admission } from './admission.js';
-import { applyEvents, type AutomationEvent } from './domain/automation.js';
+import { applyEvents } from './domain/automation.js';
 import type { Command } from './domain/command.js';
 import { decide } from './domain/decide.js';
 import { automationByName, holdReferences } from './store/automations.js';
 import { project } from './store/project.js';
-import { isPending, overdueRecords, settleRecord, type Verdict } from './store/records.js';
+import { overdueRecords, pendingRecord, retireRecords, settleRecord, type Verdict } from './store/records.js';
 import { appendCommand, lockHead, moveHead, nextCommand } from './store/stream.js';
+
+interface Applied {
+  verdict: Verdict;
+  /** The drives that were fenced. */
+  drives?: string[];
+}
 
 /** By then the intake that reserved a command has appended it, or never will. */
 const OVERDUE_MS = 2000;
@@ -47,7 +56,7 @@ export class CommandApplier {
     for (const record of await overdueRecords(database, OVERDUE_MS)) {
       try {
         await this.drain(record.automation);
-        if (!(await isPending(database, record.id))) continue;
+        if (!(await pendingRecord(database, record.id))) continue;
         await appendCommand(bus, record);
         // A stream that was recreated counts from 1 again. Reading it anew skips what has been applied.
         await moveHead(database, record.automation, 0);
@@ -65,9 +74,16 @@ export class CommandApplier {
       const next = await nextCommand(bus, automation, await lockHead(transaction, automation));
       if (!next) return null;
       await moveHead(transaction, automation, next.seq);
-      if (!(await isPending(transaction, next.command.id))) return [];
-      const { verdict, drives = [] } = await this.#apply(transaction, next.command);
-      await settleRecord(transaction, next.command.id, verdict);
+      const record = await pendingRecord(transaction, next.command.id);
+      if (!record) return [];
+      const { verdict, drives = [] } = await this.#applyOrRefuse(
+        transaction,
+        next.command,
+        record.automation_id,
+      );
+      await settleRecord(transaction, record.id, verdict);
+      if ('problem' in verdict || next.command.command === 'delete')
+        await retireRecords(transaction, automation);
       return drives;
     });
     if (fenced?.length) {
@@ -77,22 +93,34 @@ export class CommandApplier {
     return fenced !== null;
   }
 
-  async #apply(transaction: Queryable, command: Command): Promise<{ verdict: Verdict; drives?: string[] }> {
+  /** Only an outage leaves a command pending. Any other failure refuses it, so that it cannot hold up later ones. */
+  async #applyOrRefuse(transaction: Queryable, command: Command, meantFor: string | null): Promise<Applied> {
+    await transaction.query(replanned('savepoint command'));
+    try {
+      return await this.#apply(transaction, command, meantFor);
+    } catch (error) {
+      if (isOutage(error)) throw error;
+      await transaction.query(replanned('rollback to command'));
+      const detail = `The command failed, and changed nothing: ${excerpt(messageOf(error), 1000)}`;
+      return {
+        verdict: { problem: error instanceof Problem ? error : new Problem(500, 'command_failed', detail) },
+      };
+    }
+  }
+
+  async #apply(transaction: Queryable, command: Command, meantFor: string | null): Promise<Applied> {
     const { catalog, threads } = this;
     const before = (await automationByName(transaction, command.automation)) ?? null;
-    let events: AutomationEvent[];
-    try {
-      const admission = new Admission(transaction, catalog);
-      await admission.command(command.principal, command.automation, command, before ?? undefined);
-      events = decide(before, command, Date.now(), catalog);
-      for (const event of events) {
-        if (!('wiring' in event)) continue;
-        await holdReferences(transaction, event.wiring);
-        await admission.requireDocument(command.principal, event.document, before ?? undefined);
-      }
-    } catch (problem) {
-      if (problem instanceof Problem) return { verdict: { problem } };
-      throw problem;
+    // A command that waited behind a delete and an install is not for the new automation.
+    if (command.command !== 'install' && meantFor !== before?.id)
+      throw notFound('automations', command.automation);
+    const admission = new Admission(transaction, catalog);
+    await admission.command(command.principal, command.automation, command, before ?? undefined);
+    const events = decide(before, command, Date.now(), catalog);
+    for (const event of events) {
+      if (!('wiring' in event)) continue;
+      await holdReferences(transaction, event.wiring);
+      await admission.requireDocument(command.principal, event.document, before ?? undefined);
     }
     const automation = applyEvents(before, events) ?? { ...before!, generation: before!.generation + 1 };
     const settled = { automationId: automation.id, generation: automation.generation, events };

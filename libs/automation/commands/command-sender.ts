@@ -43,7 +43,9 @@ export class CommandSender {
     const { automation, instruction, principal, requestId = randomUUID(), waitMs = 5000 } = sending;
     if (!isName(automation)) throw notFound('automations', automation);
     let record =
-      sending.requestId === undefined ? undefined : await findRecord(this.database, automation, requestId);
+      sending.requestId === undefined
+        ? undefined
+        : await findRecord(this.database, automation, requestId, principal.name);
     // Whoever sent a request may always ask for its outcome again, even if it deleted the automation.
     const stored = record?.principal === principal.name ? undefined : await this.#admit(sending);
     if (!record) {
@@ -76,14 +78,14 @@ export class CommandSender {
 
   /** A reserved command is never lost: if appending or asking fails here, a dispatcher recovers it. */
   async #await(pending: CommandRecord, waitMs: number): Promise<CommandRecord> {
-    const { automation, request_id } = pending;
+    const { automation, request_id, principal } = pending;
     const until = performance.now() + waitMs;
     await appendCommand(this.bus, pending).catch(() => {});
     for (;;) {
       await this.bus
         .ask(subjects.commandApply, { automation }, Math.min(1000, until - performance.now()))
         .catch(() => {});
-      const record = (await findRecord(this.database, automation, request_id))!;
+      const record = (await findRecord(this.database, automation, request_id, principal))!;
       if (record.state !== 'pending' || performance.now() >= until) return record;
       await pause(POLL_MS);
     }

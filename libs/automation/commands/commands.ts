@@ -36,7 +36,7 @@ export class Commands {
 
   /** A command's own sender can read its outcome even once the automation is gone. */
   async outcome(principal: Principal, automation: string, requestId: string): Promise<CommandAnswer> {
-    const record = await findRecord(this.database, automation, requestId);
+    const record = await findRecord(this.database, automation, requestId, principal.name);
     if (record?.principal === principal.name) return answerOf(record);
     const { id } = await requireLevel(this.database, principal.name, 'read', {
       collection: 'automations',

@@ -29,14 +29,15 @@ export async function statusOf(
     automationIssues(database, id),
   ]);
   if (!automation) throw notFound('automations', name);
-  const { source } = blueprintOf(catalog, automation.document);
+  const lagOf = async ({ cursor }: Drive) => {
+    const { port, config } = blueprintOf(catalog, automation.document).source;
+    return port.lag?.(config, cursor, threads.context);
+  };
   const total = (count: (drive: (typeof drives)[number]) => number) =>
     drives.reduce((sum, drive) => sum + count(drive), 0);
   const describe = async (drive: (typeof drives)[number]): Promise<DriveStatus> => {
-    // Status must still answer while the source is down.
-    const lag = threads.bus.connected
-      ? await source.port.lag?.(source.config, drive.cursor, threads.context).catch(() => null)
-      : null;
+    // Status must still answer while the source is down, or its plugin is missing.
+    const lag = threads.bus.connected ? await lagOf(drive).catch(() => null) : null;
     return {
       name: drive.name,
       phase: drive.paused ? 'paused' : drive.phase,

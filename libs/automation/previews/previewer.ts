@@ -85,8 +85,11 @@ export class Previewer {
         for (const each of page.items) {
           const item = each.load();
           if (!item || item.op === 'delete' || item.fault) continue;
-          bytes += Buffer.byteLength(stringifyJson(item.payload));
-          if (bytes > maxBytes || items.push(item) === limit) return items;
+          const size = Buffer.byteLength(stringifyJson(item.payload));
+          if (items.length > 0 && (bytes += size) > maxBytes) return items;
+          // The first is taken whatever its size, so that a source with items never looks empty.
+          bytes ||= size;
+          if (items.push(item) === limit) return items;
         }
         ({ cursor, more } = page);
       }

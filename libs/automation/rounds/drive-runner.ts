@@ -38,39 +38,11 @@ export class DriveRunner {
 
   /** Answers with when the drive is next due. */
   async run(lease: Lease): Promise<number | null> {
-    const { threads, sinks } = this;
-    const { database } = threads;
-    const taken = await takeDrive(database, lease.claim);
-    if (!taken) return null;
-    if (!isHalted(taken) && taken.retryAt !== null && taken.retryAt > lease.now()) return taken.retryAt;
-    let [drive, feed] = [taken, undefined as PageFeed | undefined];
+    const drive = await takeDrive(this.threads.database, lease.claim);
+    if (!drive) return null;
+    if (!isHalted(drive) && drive.retryAt !== null && drive.retryAt > lease.now()) return drive.retryAt;
     try {
-      const unmet = drive.phase !== 'blocked' && (await missingRight(database, drive.automationId));
-      if (unmet) drive = await this.#setBack(drive, unmet, lease);
-      const automation =
-        this.#programs.has(versionOf(drive)) || (await automationById(database, drive.automationId));
-      if (!automation) return null;
-      let program: Program;
-      try {
-        program =
-          automation === true
-            ? this.#programs.get(versionOf(drive))!
-            : compileProgram(this.catalog, automation.document);
-        feed = new PageFeed(
-          program.source.port.open(program.source.config, threads.context),
-          program.prepare,
-        );
-      } catch (error) {
-        const message = `A worker cannot run this automation. Has it every plugin? ${messageOf(error)}`;
-        return (await this.#setBack(drive, { phase: 'degraded', code: 'not_runnable', message }, lease))
-          .retryAt;
-      }
-      this.#programs.set(versionOf(drive), program);
-      const backlogged = () => this.#backlogged.size;
-      return await this.#rounds(
-        { database, sinks, program, lease, feed, openKeys: new OpenKeys(database), backlogged },
-        drive,
-      );
+      return await this.#turn(drive, lease);
     } catch (error) {
       if (!(error instanceof Fenced)) throw error;
       this.log.info(
@@ -80,7 +52,40 @@ export class DriveRunner {
       return lease.now();
     } finally {
       this.#backlogged.delete(lease);
-      await feed?.close();
+    }
+  }
+
+  async #turn(taken: Drive, lease: Lease): Promise<number | null> {
+    const { database } = this.threads;
+    const unmet = taken.phase !== 'blocked' && (await missingRight(database, taken.automationId));
+    const drive = unmet ? await this.#setBack(taken, unmet, lease) : taken;
+    const opened = await this.#open(drive);
+    if ('phase' in opened) return (await this.#setBack(drive, opened, lease)).retryAt;
+    const shared = {
+      database,
+      sinks: this.sinks,
+      lease,
+      openKeys: new OpenKeys(database),
+      backlogged: () => this.#backlogged.size,
+    };
+    return this.#rounds({ ...shared, ...opened }, drive).finally(() => opened.feed.close());
+  }
+
+  /** The document that it reads may be newer than the drive's generation. Then the round is fenced before it writes. */
+  async #open({ id, generation, automationId }: Drive): Promise<Pick<Turn, 'program' | 'feed'> | Trouble> {
+    const version = `${id}@${generation}`;
+    const cached = this.#programs.get(version);
+    const document =
+      cached?.document ?? (await automationById(this.threads.database, automationId))?.document;
+    if (!document) throw new Fenced();
+    try {
+      const program = cached ?? compileProgram(this.catalog, document);
+      this.#programs.set(version, program);
+      const { port, config } = program.source;
+      return { program, feed: new PageFeed(port.open(config, this.threads.context), program.prepare) };
+    } catch (error) {
+      const message = `A worker cannot run this automation; it may lack a plugin. ${messageOf(error)}`;
+      return { phase: 'degraded', code: 'not_runnable', message };
     }
   }
 
@@ -134,9 +139,4 @@ export class DriveRunner {
     const context = { automation_id: automationId, drive: name, phase, code: lastError?.code };
     this.log[phase === 'active' ? 'info' : 'warn'](context, `A drive is now ${phase}`);
   }
-}
-
-/** The document that is read for it may be newer than the generation. Then the round is fenced before it writes. */
-function versionOf({ id, generation }: Drive): string {
-  return `${id}@${generation}`;
 }

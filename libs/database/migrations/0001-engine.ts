@@ -109,8 +109,10 @@ create table pawl.commands (
   events text,
   outcome text,
   created_at timestamptz not null default now(),
-  unique (automation, request_id)
+  retired boolean not null default false,
+  unique (automation, request_id, principal)
 );
+create unique index on pawl.commands (automation, request_id) where not retired;
 create index on pawl.commands (created_at) where state = 'pending';
 create index on pawl.commands (created_at);
 create index on pawl.commands (automation_id, number);

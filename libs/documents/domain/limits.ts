@@ -9,6 +9,8 @@ export const LIMITS = {
   retentionMs: 30 * 86_400_000,
   documentBytes: MiB,
   documentsPerApply: 10_000,
+  /** In a body that is parsed as a whole. Parsing takes up to 100 bytes for each, however short its text. */
+  valuesPerRequest: 500_000,
   /** A command or a preview has to fit one NATS message, with room for its answer. */
   messageBytes: 2 * MiB,
 };

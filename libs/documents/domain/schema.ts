@@ -1,11 +1,9 @@
-import { Ajv, type ErrorObject, type KeywordDefinition, type Options, type ValidateFunction } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import formats from 'ajv-formats';
-import { RE2JS } from 're2js';
-import { approximate, canonicalJson, isJsonObject, type Json } from '#expression/json';
+import { approximate, type Json } from '#expression/json';
 import { isDuration } from './duration.js';
 import type { Finding, Path } from './finding.js';
-import { messageOf, quote, suggest } from './wording.js';
+import { quote, suggest } from './wording.js';
 
 export type Schema = Readonly<Record<string, unknown>>;
 export type Check = (value: Json) => Finding[];
@@ -49,55 +47,7 @@ export function checkSchema(schema: Schema, value: Json): Finding[] {
   return findingsOf(own.compile(schema), value);
 }
 
-/** Patterns that users write are matched in linear time. */
-const linearRegExp = Object.assign(
-  (pattern: string) => {
-    const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
-    return { test: (text: string) => compiled.test(text), toString: () => pattern };
-  },
-  { code: 're2js' },
-);
-
-/** Ajv's own compares every pair of objects. */
-const linearUniqueItems: KeywordDefinition = {
-  keyword: 'uniqueItems',
-  type: 'array',
-  schemaType: 'boolean',
-  errors: false,
-  error: { message: 'must not have duplicate items' },
-  validate: (isOn: boolean, items: unknown[]) =>
-    !isOn || new Set(items.map(canonicalJson)).size === items.length,
-};
-
-/** Compiles a JSON Schema that a user wrote: draft-07, or 2020-12 if it says so. Throws for a bad one. */
-export function compileUserSchema(schema: Json): Check {
-  const options: Options = {
-    verbose: true,
-    strict: false,
-    strictSchema: true,
-    ownProperties: true,
-    logger: false,
-    code: { regExp: linearRegExp },
-  };
-  const dialect = isJsonObject(schema) && typeof schema.$schema === 'string' ? schema.$schema : '';
-  const ajv = dialect.includes('2020-12') ? new Ajv2020(options) : new Ajv(options);
-  formats.default(ajv);
-  ajv.removeKeyword('uniqueItems').addKeyword(linearUniqueItems);
-  // An asynchronous validator answers with a promise, which would read as "valid".
-  if (isJsonObject(schema) && '$async' in schema) throw new Error('$async is not supported');
-  const validate = ajv.compile(approximate(schema) as Schema);
-  // A schema that refers to itself without stepping into the value never ends. The common forms fail here.
-  for (const probe of [null, {}, [], '', 0]) validate(probe);
-  return (value) => {
-    try {
-      return findingsOf(validate, value);
-    } catch (error) {
-      return [{ path: [], code: 'invalid_schema', message: `could not be checked: ${messageOf(error)}` }];
-    }
-  };
-}
-
-function findingsOf(validate: ValidateFunction, value: Json): Finding[] {
+export function findingsOf(validate: ValidateFunction, value: Json): Finding[] {
   if (validate(approximate(value))) return [];
   return (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if').map(explain);
 }

@@ -4,6 +4,7 @@ import { type JsonObject, parseJson } from '#expression/json';
 import type { Outcome } from '#plugin/outcome';
 import type { Rehearsal, WriteItem } from '#plugin/sink';
 import { ChangeMaker } from './changes.js';
+import { fieldFault } from './fit.js';
 import { isRowFault, rowOutcome } from './row-fault.js';
 import type { Table } from './table.js';
 
@@ -67,7 +68,7 @@ export async function rehearse(
   const refusals: Rehearsal['refusals'] = [];
   for (const item of items) refusals.push(await refusalOf(item));
   await session.query('rollback');
-  return { refusals, fields: columns.filter(({ isGenerated }) => !isGenerated).map(({ name }) => name) };
+  return { refusals, fields: [...table.columns.keys()].filter((name) => !fieldFault(table, name, key)) };
 }
 
 const faultOf = (outcome: Outcome) => ('error' in outcome ? outcome.error : null);

@@ -1,6 +1,6 @@
 import { describeFinding, within } from '#documents/domain/finding';
 import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
-import { compileUserSchema } from '#documents/domain/schema';
+import { compileUserSchema } from '#documents/domain/user-schema';
 import { excerpt, messageOf, quote, suggest } from '#documents/domain/wording';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#expression/json';
 import { KEY_LENGTH, keyText } from '#plugin/key';

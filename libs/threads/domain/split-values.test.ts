@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { MalformedInput, splitValues, ValueSplitter } from './split-values.js';
+import { MalformedInput, ValueSplitter } from './split-values.js';
 
 function inChunks(text, size) {
   const [bytes, splitter, values] = [Buffer.from(text), new ValueSplitter(), []];
@@ -8,6 +8,8 @@ function inChunks(text, size) {
     values.push(...splitter.push(bytes.subarray(at, at + size)));
   return [...values, ...splitter.end()];
 }
+
+const splitValues = (bytes) => inChunks(bytes, 1000);
 
 const values = fc.array(
   fc.oneof(

@@ -28,6 +28,8 @@ type Expect = 'top' | 'first element' | 'element' | 'comma';
  * keeps its exact text. Whether a value is valid JSON is for its parser to say.
  */
 export class ValueSplitter {
+  /** The commas and opening brackets inside the values so far, which is about how many parts parsing would make. */
+  members = 0;
   readonly #decoder = new TextDecoder('utf-8', { fatal: true });
   readonly #maxDepth: number;
   readonly #opensArrays: boolean;
@@ -140,6 +142,7 @@ export class ValueSplitter {
         } else if (code === NEWLINE) throw new MalformedInput(this.#line, 'a string is not closed');
       } else if (code === QUOTE) inString = true;
       else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
+        this.members += 1;
         if (++depth > this.#maxDepth) {
           const message = `the JSON is nested deeper than max_json_depth, the limit of ${this.#maxDepth}`;
           throw new MalformedInput(this.#line, message, 'json_too_deep');
@@ -148,7 +151,8 @@ export class ValueSplitter {
         if (isSpace(code) || isDelimiter(code)) end = at;
       } else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) {
         if (--depth === 0) end = at + 1;
-      } else if (code === NEWLINE) this.#line += 1;
+      } else if (code === COMMA) this.members += 1;
+      else if (code === NEWLINE) this.#line += 1;
     }
     this.#depth = depth;
     this.#inString = inString;
@@ -163,8 +167,4 @@ function isSpace(code: number): boolean {
 
 function isDelimiter(code: number): boolean {
   return code === COMMA || code === CLOSE_ARRAY || code === CLOSE_OBJECT;
-}
-
-export function splitValues(bytes: Uint8Array, splitter = new ValueSplitter()): RawValue[] {
-  return splitter.push(bytes).concat(splitter.end());
 }

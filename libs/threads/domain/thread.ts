@@ -1,6 +1,7 @@
 import { durationSchema, parseDuration } from '#documents/domain/duration';
 import type { Finding } from '#documents/domain/finding';
-import { checkSchema, closedObject, compileUserSchema, documentSchema } from '#documents/domain/schema';
+import { checkSchema, closedObject, documentSchema } from '#documents/domain/schema';
+import { compileUserSchema } from '#documents/domain/user-schema';
 import { messageOf } from '#documents/domain/wording';
 import type { Json, JsonObject } from '#expression/json';
 

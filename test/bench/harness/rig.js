@@ -32,6 +32,7 @@ export async function withRig(signal, use) {
     const firstPids = env.services.map(({ pid }) => pid);
     return await use({
       signal,
+      env,
       client: new Client({ url: env.api_url, token: env.token }),
       database: await connect(env.database_url),
       databaseUrl: env.database_url,

@@ -10,6 +10,8 @@ export interface Wiring {
   /** Changes when the keys of records that bring none may be worked out differently. */
   keying: string;
   thread: string | null;
+  /** Whether a new start in the source would pass over what it holds already. */
+  startsNow: boolean;
   isOnce: boolean;
   references: Pick<Use, 'collection' | 'name' | 'level'>[];
 }

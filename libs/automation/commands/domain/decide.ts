@@ -17,6 +17,7 @@ export function wiringOf({ kind, document, source, sink, references }: Blueprint
     sourceIdentity: `${source.port.name} ${source.traits.identity}`,
     sinkIdentity: `${sink.port.name} ${sink.traits.identity}`,
     thread: source.traits.thread ?? null,
+    startsNow: source.config.from === 'now',
     isOnce: sink.port.delivery === 'at_most_once',
     references: references.map(({ collection, name, level }) => ({ collection, name, level })),
   };
@@ -98,7 +99,7 @@ export function objection(state: Automation, document: AutomationDocument, wirin
   }
   const rereads =
     wiring.sourceIdentity !== state.wiring.sourceIdentity && wiring.thread === state.wiring.thread;
-  if (rereads && wiring.isOnce && (document.source as { config?: { from?: Json } }).config?.from !== 'now') {
+  if (rereads && wiring.isOnce && wiring.thread !== null && !wiring.startsNow) {
     const message =
       'this change reads the thread again, and the sink must not get an event twice; set "from: now", or use a new name';
     return { path: ['source', 'config'], code: 'would_resend', message };

@@ -8,7 +8,6 @@ import { deleteRows, discardRows, doubtKeys, enqueueItems, replayRows } from '..
 import { retireReceipts } from '../../receipts/store/receipts.js';
 import { type Automation, type AutomationEvent, MAIN_DRIVE } from '../domain/automation.js';
 import { saveAutomation, saveUses } from './automations.js';
-import { forgetOthersRecords } from './records.js';
 
 export interface Projection {
   transaction: Queryable;
@@ -83,7 +82,6 @@ async function projectEvent(
   };
   switch (event.type) {
     case 'installed':
-      await forgetOthersRecords(transaction, automation.name, automation.owner);
       await saveUses(transaction, automation);
       await startOver();
       return { result: 'created' };

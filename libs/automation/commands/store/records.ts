@@ -37,24 +37,26 @@ export function fingerprintOf(instruction: Instruction): string {
 }
 
 const FIND = replanned<CommandRecord>(
-  `select ${COLUMNS} from pawl.commands where automation = $1 and request_id = $2`,
+  `select ${COLUMNS} from pawl.commands where automation = $1 and request_id = $2 and (principal = $3 or not retired)
+   order by principal <> $3 limit 1`,
 );
 
+/** The principal's own record under the id, or else another's that is not retired. */
 export async function findRecord(
   on: Queryable,
   automation: string,
   requestId: string,
+  principal: string,
 ): Promise<CommandRecord | undefined> {
-  return isName(automation) && REQUEST_ID.test(requestId)
-    ? (await on.query(FIND, [automation, requestId]))[0]
-    : undefined;
+  const isWellFormed = isName(automation) && REQUEST_ID.test(requestId);
+  return isWellFormed ? (await on.query(FIND, [automation, requestId, principal]))[0] : undefined;
 }
 
 const RESERVE = statement<CommandRecord>(
   'reserve-command',
   `insert into pawl.commands (id, automation, request_id, fingerprint, message, principal, automation_id)
    values ($1, $2, $3, $4, $5, $6, (select id from pawl.automations where name = $2))
-   on conflict (automation, request_id) do nothing returning ${COLUMNS}`,
+   on conflict do nothing returning ${COLUMNS}`,
 );
 
 /** Answers with the record under the command's `request_id`, which is another's if that came first. */
@@ -68,13 +70,23 @@ export async function reserve(on: Queryable, command: Command): Promise<CommandR
     stringifyJson(command),
     command.principal,
   ]);
-  return record ?? (await findRecord(on, automation, request_id))!;
+  return record ?? (await findRecord(on, automation, request_id, command.principal)) ?? reserve(on, command);
 }
 
-const IS_PENDING = replanned<object>(`select from pawl.commands where id = $1 and state = 'pending'`);
+const PENDING = replanned<CommandRecord>(
+  `select ${COLUMNS} from pawl.commands where id = $1 and state = 'pending'`,
+);
 
-export async function isPending(on: Queryable, id: string): Promise<boolean> {
-  return (await on.query(IS_PENDING, [id])).length > 0;
+export async function pendingRecord(on: Queryable, id: string): Promise<CommandRecord | undefined> {
+  return (await on.query(PENDING, [id]))[0];
+}
+
+const ANY_PENDING = replanned<object>(
+  `select from pawl.commands where automation = $1 and state = 'pending' limit 1`,
+);
+
+export async function hasPending(on: Queryable, automation: string): Promise<boolean> {
+  return (await on.query(ANY_PENDING, [automation])).length > 0;
 }
 
 export type Verdict =
@@ -100,22 +112,26 @@ export async function settleRecord(on: Queryable, id: string, verdict: Verdict):
   await on.query(SETTLE, [id, ...values]);
 }
 
+/** The oldest of each automation, for a random choice of them, so that none that keeps failing can crowd out the rest. */
 const OVERDUE = replanned<CommandRecord>(
-  `select ${COLUMNS} from pawl.commands where state = 'pending' and created_at < now() - $1 * interval '1 ms'
-   order by created_at limit 100`,
+  `select * from (
+     select distinct on (automation) ${COLUMNS} from pawl.commands
+     where state = 'pending' and created_at < now() - $1 * interval '1 ms' order by automation, number) oldest
+   order by random() limit 100`,
 );
 
 export function overdueRecords(on: Queryable, ageMs: number): Promise<CommandRecord[]> {
   return on.query(OVERDUE, [ageMs]);
 }
 
-const FORGET_OTHERS = replanned(
-  `delete from pawl.commands where automation = $1 and principal <> $2 and state <> 'pending'`,
+const RETIRE = replanned(
+  `update pawl.commands set retired = true where automation = $1 and not retired and state <> 'pending'
+     and not exists (select from pawl.automations where name = $1)`,
 );
 
-/** When a name passes to a new owner, the request ids that others used under it are free again. */
-export async function forgetOthersRecords(on: Queryable, automation: string, owner: string): Promise<void> {
-  await on.query(FORGET_OTHERS, [automation, owner]);
+/** Once no automation has the name, its request ids bind only their own senders, and not the name's next owner. */
+export async function retireRecords(on: Queryable, automation: string): Promise<void> {
+  await on.query(RETIRE, [automation]);
 }
 
 /** A page ends early once its inputs pass this, so that an answer's size has a bound. */

@@ -39,8 +39,7 @@ export async function recheckSubject(
   { collection, name }: Target,
 ) {
   const drives = await transaction.query(RECHECK, [principal, collection, name]);
-  return wakeDrives(
-    transaction,
-    drives.map(({ id }) => id),
-  );
+  const ids = drives.map(({ id }) => id);
+  await wakeDrives(transaction, ids);
+  return ids;
 }

@@ -78,7 +78,7 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
     if (probed && !probed.has(key)) return false;
     const address = op === 'delete' ? addresses?.delete(key) : undefined;
     if (address === 'later') return false;
-    if (address === 'nowhere') return Boolean((entry.verdict = SKIPPED));
+    if (address === 'nowhere') return settle(entry, SKIPPED);
     const destination = address?.destination ?? prepared.destination;
     const write = {
       deliveryKey,
@@ -90,7 +90,7 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
       ref: destination === key ? null : destination,
     };
     const size = wireBytes(write, sendable.at(-1)?.write ?? undefined);
-    if (size > WRITE_BYTES) return Boolean((entry.verdict = TOO_LARGE));
+    if (size > WRITE_BYTES) return settle(entry, TOO_LARGE);
     if (bytes + size > WRITE_BYTES) return false;
     bytes += size;
     if (op === 'upsert' && destination !== null) addresses?.upsert(key, destination);
@@ -104,6 +104,11 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
     if (!entry.prepared || !place(entry, entry.prepared)) stopped.add(entry.key);
   }
   return { entries, sendable, held };
+}
+
+function settle(entry: Entry, verdict: Outcome): true {
+  entry.verdict = verdict;
+  return true;
 }
 
 function listEntries(drive: Drive, { chains, runnable, collected, fresh }: Acquired): Entry[] {

@@ -1,10 +1,10 @@
-import { type Logger, pino } from 'pino';
+import { destination, type Logger, type LoggerOptions, pino } from 'pino';
 import { messageOf } from '#documents/domain/wording';
 
 export type { Logger };
 
 export function createLogger(service: string, level: string): Logger {
-  return pino({
+  const options: LoggerOptions = {
     level,
     base: { service, pid: process.pid },
     timestamp: pino.stdTimeFunctions.isoTime,
@@ -17,5 +17,7 @@ export function createLogger(service: string, level: string): Logger {
         stack: error.stack,
       }),
     },
-  });
+  };
+  // A buffered log is flushed at exit, and that flush retries for ever once its reader has gone.
+  return pino(options, destination({ sync: true }));
 }

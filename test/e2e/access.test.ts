@@ -115,7 +115,7 @@ describe('each role', () => {
     [
       'POST /apply (a changed thread)',
       'write',
-      applying(() => ({ kind: 'thread', name: 'shop', retention: `${++changes}d` })),
+      applying(() => ({ kind: 'thread', name: 'shop', dedupe_window: `${++changes}m` })),
     ],
     ['POST /apply (a new sync)', 'use in a document', applying(ownSync, true)],
     ['POST /apply (a changed sync)', 'write', applying(changedSync)],
@@ -342,8 +342,13 @@ describe('what a caller may not read', () => {
     expect(await system.status(name)).toMatchObject({ phase: 'paused' });
     for (const team of [former, auditor]) {
       expect([await names(team, 'automations'), await names(team, 'threads')]).toEqual([[], []]);
-      expect(await team.command(name, 'pause', {}, 'first')).toMatchObject(refused(404, 'not_found'));
+      expect(await team.command(name, 'resume', {}, 'new')).toMatchObject(refused(404, 'not_found'));
     }
+    expect(await auditor.command(name, 'pause', {}, 'first')).toMatchObject(refused(404, 'not_found'));
+    // A sender still gets the outcome of its own request, which is not applied again.
+    await next.command(name, 'resume', {}, 'resumed');
+    expect(await former.command(name, 'pause', {}, 'first')).toMatchObject({ body: { generation: 2 } });
+    expect(await system.status(name)).toMatchObject({ phase: 'active' });
   });
 });
 

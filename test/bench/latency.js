@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Times single requests, on a quiet system and beside a backfill. See README.md in this folder.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { connect, headers } from '@nats-io/transport-node';
@@ -58,8 +59,8 @@ async function timeCommands({ client, env }, nats, situation) {
 
 async function timeDelivery({ client, database }, situation) {
   await time(situation, 'append to row committed', async (n) => {
-    const notified = new Promise((resolve) => database.once('notification', resolve));
-    await Promise.all([client.append('quiet', [{ data: { id: n } }]), notified]);
+    const notified = once(database, 'notification', { signal: AbortSignal.timeout(10_000) });
+    await Promise.all([client.append('quiet', [{ data: { id: n, v: n } }]), notified]);
   });
 }
 

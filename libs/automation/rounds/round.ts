@@ -98,6 +98,7 @@ export class Round {
       const load = {
         ...this.#pace,
         more: more || work.runnable.size >= pageSize / 2,
+        ledgerRows: commit.rows.length,
         backlogged: this.turn.backlogged(),
       };
       commit.drive.pageSize = nextPageSize(pageSize, load, sink.port, round.pageSize);

@@ -13,6 +13,8 @@ const FIRST = 250;
 /** All the intents of a page become uncertain if the sink host dies, so such pages stay small. */
 const AT_MOST_ONCE = { first: 16, most: 128 };
 const SLOW_MS = 2000;
+/** An item that goes to the ledger takes several times the memory of one that passes. */
+const MOSTLY_FAILING = 1000;
 
 function firstPage(sink: Sink): number {
   return sink.delivery === 'at_most_once' ? AT_MOST_ONCE.first : FIRST;
@@ -38,6 +40,8 @@ export interface Pace {
 export interface Load extends Pace {
   /** Whether more is waiting. */
   more: boolean;
+  /** How many ledger rows the round wrote. */
+  ledgerRows: number;
   /** How many of the worker's drives have a backlog. They share the memory of two full pages. */
   backlogged: number;
 }
@@ -45,7 +49,9 @@ export interface Load extends Pace {
 export function nextPageSize(current: number, load: Load, sink: Sink, declared: number): number {
   const { offered, started, elapsedMs, more, backlogged } = load;
   const share = Math.max(FIRST, (2 * Math.max(declared, DEFAULT_PAGE_SIZE)) / Math.max(1, backlogged));
-  const bound = (size: number) => pageSizeOf(Math.max(1, Math.ceil(Math.min(size, share))), sink, declared);
+  const most =
+    load.ledgerRows > Math.min(current, MOSTLY_FAILING) / 2 ? Math.min(share, MOSTLY_FAILING) : share;
+  const bound = (size: number) => pageSizeOf(Math.max(1, Math.ceil(Math.min(size, most))), sink, declared);
   if (sink.batching === 'page' && elapsedMs > SLOW_MS) {
     return bound(Math.min(current, (offered * SLOW_MS) / 2 / elapsedMs));
   }

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { control } from '../../../../dist/apps/cli/control.js';
-import { applyDocuments, loadDocuments } from '../../../../dist/apps/cli/documents/apply-files.js';
+import { applyDocuments } from '../../../../dist/apps/cli/documents/apply-files.js';
+import { loadDocuments } from '../../../../dist/apps/cli/documents/load.js';
 
 const DOCUMENTS = fileURLToPath(new URL('../../../../examples/orders', import.meta.url));
 const THREAD = 'orders';

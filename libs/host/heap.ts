@@ -9,7 +9,7 @@ const YOUNG_BYTES = 30_000_000;
  * Call this before loading the service.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=100');
+  setFlagsFromString('--heap-growing-percent=70');
   // A page's objects outlive a collection or two, which V8 would take as a reason to allocate them as old.
   setFlagsFromString('--no-allocation-site-pretenuring');
   // The young space's limit cannot be set in a running process, but its growth can be switched off.

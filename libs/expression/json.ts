@@ -37,6 +37,11 @@ export function isJsonObject(value: unknown): value is JsonObject {
   );
 }
 
+/** An object's own member, so that a key such as `constructor` never reaches the prototype. */
+export function memberOf(value: Json | undefined, key: string | number): Json | undefined {
+  return isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
 /** Assignment that stores `__proto__` as an ordinary key, as `JSON.parse` does. */
 export function setMember<T>(object: Record<string, T>, key: string, value: T): void {
   if (key !== '__proto__') object[key] = value;

@@ -1,8 +1,8 @@
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { messageOf } from '#documents/domain/wording';
 import type { Platform } from './platform.js';
-import { messageOf } from './report.js';
 import { runProgram } from './run-program.js';
 
 export interface AptSource {

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf } from '#documents/domain/wording';
 import { writePrivateFile } from './private-file.js';
-import { messageOf } from './report.js';
 
 const SECRET_NAMES = [
   'token',

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { messageOf } from '#documents/domain/wording';
 import { loadState, saveState, type FolderState, type Secrets } from './folder-state.js';
 import { tryLock } from './lock.js';
 import { PortReservations } from './ports.js';
 import { endProcess } from './processes.js';
-import { messageOf, type Report } from './report.js';
+import type { Report } from './report.js';
 import { Roster } from './roster.js';
 
 /** Named one by one, because `*` would also hide the user's files when they share the folder. */

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { messageOf } from '#documents/domain/wording';
 import { installInCache } from './cache.js';
 import { natsRecipe, type NatsProgram } from './nats-program.js';
 import { currentPlatform, installCommand } from './platform.js';
 import { postgresRecipe, type PostgresPrograms } from './postgres-programs.js';
 import type { ProgramRecipe } from './program-recipe.js';
-import { messageOf } from './report.js';
 
 export type { NatsProgram, PostgresPrograms };
 

@@ -1,10 +1,6 @@
 /** Receives one line for a person to read. Progress has no level. */
 export type Report = (line: string, level?: 'warn' | 'error') => void;
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }

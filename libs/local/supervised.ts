@@ -1,10 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
+import { messageOf } from '#documents/domain/wording';
 import type { Folder } from './folder.js';
 import type { LogLine } from './log-lines.js';
 import { ProcessOutput } from './process-output.js';
 import { endProcess, type Ending } from './processes.js';
-import { messageOf, type Report } from './report.js';
+import type { Report } from './report.js';
 import { describeExit } from './run-program.js';
 import { tether } from './tether.js';
 

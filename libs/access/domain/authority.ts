@@ -1,4 +1,4 @@
-import { canonicalJson, isJsonObject, type Json } from '#expression/json';
+import { canonicalJson, type Json, memberOf } from '#expression/json';
 
 type Path = (string | number)[];
 type Node = Record<string, unknown>;
@@ -75,15 +75,13 @@ export function changedMarks(
       before !== undefined && after !== undefined && canonicalJson(before) === canonicalJson(after);
     return isSame ? [] : [path];
   }
-  const member = (value: Json | undefined, key: string) =>
-    isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
   const [left, right] = [before, after].map((value) => (Array.isArray(value) ? value : [])) as [
     Json[],
     Json[],
   ];
   return [
     ...Object.entries(isNode(schema.properties) ? schema.properties : {}).flatMap(([key, property]) =>
-      changedMarks(property, member(before, key), member(after, key), [...path, key]),
+      changedMarks(property, memberOf(before, key), memberOf(after, key), [...path, key]),
     ),
     ...(left.length > right.length ? left : right).flatMap((_, index) =>
       changedMarks(schema.items, left[index], right[index], [...path, index]),

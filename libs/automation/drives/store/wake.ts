@@ -3,7 +3,7 @@ import { wakeSlotsSql } from '#slots/store';
 import type { ThreadCursor } from '#threads/domain/cursor';
 import { ROUNDS_ROLE } from '../domain/drive.js';
 
-/* Each wake answers with whether a free slot became due, so that a worker should be told. */
+/* A wake that answers true has made a free slot due, so a worker should be told. */
 
 /** A drive that is backing off, full or halted has no use for news of an append. */
 const LISTENING = `not paused and phase = 'active'`;
@@ -43,14 +43,14 @@ const CLEAR_TROUBLE = replanned<{ id: string }>(
 
 const WAKE_DRIVES = replanned<object>(wakeSlotsSql('select unnest($1::uuid[])'));
 
-export async function wakeDrives(on: Queryable, ids: string[]): Promise<boolean> {
-  return (await on.query(WAKE_DRIVES, [ids])).length > 0;
+export async function wakeDrives(on: Queryable, ids: string[]): Promise<void> {
+  await on.query(WAKE_DRIVES, [ids]);
 }
 
 /** Lets the drives that had trouble try a connection's new version at once. */
-export async function retryUsersOf(transaction: Queryable, connection: string): Promise<boolean> {
+export async function retryUsersOf(transaction: Queryable, connection: string): Promise<void> {
   const drives = await transaction.query(CLEAR_TROUBLE, [connection]);
-  return wakeDrives(
+  await wakeDrives(
     transaction,
     drives.map(({ id }) => id),
   );

@@ -1,7 +1,7 @@
 import { checkExpression } from '#documents/domain/check-expression';
 import { closedObject } from '#documents/domain/schema';
 import { compileCondition, compileMap, ExpressionError } from '#expression/compile';
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#expression/json';
+import { isJsonObject, type Json, type JsonObject, memberOf, stringifyJson } from '#expression/json';
 import { type AutomationKind, TRANSFORM_VARIABLES, type TransformScope } from '#plugin/kind';
 import type { PortUse } from '#plugin/port';
 
@@ -73,7 +73,7 @@ export const syncKind: AutomationKind<SyncDocument> = {
           mapField.set(name, hasField ? compileMap({ [name]: map[name]! }, TRANSFORM_VARIABLES) : mapWhole);
         }
         const record = mapField.get(name)!(scope);
-        return isJsonObject(record) && Object.hasOwn(record, name) ? record[name] : undefined;
+        return memberOf(record, name);
       },
     };
   },

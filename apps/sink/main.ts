@@ -6,17 +6,16 @@ import { SinkHost } from '#delivery/sink-host';
 import { Sinks } from '#delivery/sinks';
 import { runService } from '#host/run-service';
 import { readSettings, SettingsWithSecretKey } from '#host/settings';
+import { Threads } from '#threads/threads';
 import { SinkController } from './sink.controller.js';
 
 export async function serve(): Promise<void> {
   const settings = readSettings(SettingsWithSecretKey);
   const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('sink', settings, ({ database, bus }) => {
-    const sinks = new Sinks(
-      catalog,
-      new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database),
-      database,
-    );
+    const sinks = new Sinks(catalog, new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database), {
+      threads: new Threads(database, bus),
+    });
     const host = new SinkHost(bus, catalog, sinks, (fence) => isCurrent(database, fence));
     return { controllers: [SinkController], provides: [host, sinks], stop: () => host.stop() };
   });

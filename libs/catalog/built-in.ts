@@ -1,14 +1,21 @@
 import { syncKind } from '#automation/kinds/domain/sync';
-import { Catalog, type CatalogEntries } from '#plugin/catalog';
-import { httpOnceSink, httpSink } from '#ports/http/http-sink';
-import { tableSink } from '#ports/postgres/table-sink';
-import { threadSource } from '#ports/thread/thread-source';
+import type { CatalogEntries } from '#plugin/catalog';
+import { filePorts } from '#ports/file/ports';
+import { httpPorts } from '#ports/http/ports';
+import { natsPorts } from '#ports/nats/ports';
+import { postgresPorts } from '#ports/postgres/ports';
+import { threadPorts } from '#ports/thread/ports';
+
+const technologies: Pick<CatalogEntries, 'sources' | 'sinks'>[] = [
+  threadPorts,
+  postgresPorts,
+  httpPorts,
+  filePorts,
+  natsPorts,
+];
 
 export const builtIn: CatalogEntries = {
-  sources: [threadSource],
-  sinks: [tableSink, httpSink, httpOnceSink],
+  sources: technologies.flatMap(({ sources }) => sources),
+  sinks: technologies.flatMap(({ sinks }) => sinks),
   kinds: [syncKind],
 };
-
-/** Without plugins. */
-export const catalog = new Catalog(builtIn);

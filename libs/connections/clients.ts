@@ -1,5 +1,7 @@
 import type { Queryable } from '#database/statement';
+import { findResource } from '#documents/store/resources';
 import { DriveFault } from '#plugin/outcome';
+import type { PortTraits } from '#plugin/port';
 import type { ConnectionClient } from './connection-type.js';
 import { scrubber } from './domain/masking.js';
 import { openConnection, type SealedConnection } from './sealed.js';
@@ -26,8 +28,26 @@ export class ConnectionClients {
     private readonly database: Queryable,
   ) {}
 
-  /** Lends the clients, by name, for as long as the work runs. */
-  async use<T>(
+  /** Lends the clients of the connections that a port names, as those are now or as `unsaved` has them. */
+  async useNamed<T>(
+    { references }: Pick<PortTraits, 'references'>,
+    unsaved: SealedConnection[],
+    work: (clients: Map<string, ConnectionClient>) => Promise<T>,
+  ): Promise<T> {
+    const connections = references
+      .filter(({ collection }) => collection === 'connections')
+      .map(async ({ name }) => unsaved.find((each) => each.name === name) ?? this.#stored(name));
+    return this.#use(await Promise.all(connections), work);
+  }
+
+  async #stored(name: string): Promise<SealedConnection> {
+    const resource = await findResource(this.database, 'connections', name);
+    if (!resource)
+      throw new DriveFault('degraded', 'connection_missing', `Connection "${name}" does not exist.`);
+    return { id: resource.id, name, sealed: resource.sealed! };
+  }
+
+  async #use<T>(
     connections: SealedConnection[],
     work: (clients: Map<string, ConnectionClient>) => Promise<T>,
   ) {

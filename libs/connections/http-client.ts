@@ -26,12 +26,22 @@ export interface HttpRequest {
   path: string;
   /** With names in lower case. The connection's own headers win. */
   headers: Record<string, string>;
-  body: string;
-  idempotencyKey: string;
+  body: string | null;
+  /** Null for a read. */
+  idempotencyKey: string | null;
+  /** How much of the answer's body to read; by default 64 KiB. */
+  maxAnswerBytes?: number;
 }
 
 export type HttpResult =
-  | { kind: 'answered'; status: number; headers: IncomingHttpHeaders; body: string }
+  /** `cut` says why the body is not whole, if it is not. */
+  | {
+      kind: 'answered';
+      status: number;
+      headers: IncomingHttpHeaders;
+      body: string;
+      cut: 'too_large' | 'broken' | null;
+    }
   /** It was sent, or partly sent, and no status came back. */
   | { kind: 'unanswered'; timedOut: boolean; cause: string }
   | { kind: 'not_sent' }
@@ -42,7 +52,6 @@ interface Call {
   timeLeftMs(): number;
 }
 
-/** Of an answer's body, only this much is read. */
 const BODY_BYTES = 64 * 1024;
 const CONNECT_MS = 5000;
 
@@ -93,8 +102,12 @@ export class HttpClient implements ConnectionClient {
     if (!(await this.#permits.acquire(call.stop))) return { kind: 'not_sent' };
     try {
       if (this.#rateLimit && !(await this.#takeTurn(this.#rateLimit, call))) return { kind: 'not_sent' };
-      const { method, body } = request;
-      return await this.#dispatch({ method, path, body, headers: this.#headersFor(request) }, call);
+      const { method, body, maxAnswerBytes = BODY_BYTES } = request;
+      return await this.#dispatch(
+        { method, path, body, headers: this.#headersFor(request) },
+        maxAnswerBytes,
+        call,
+      );
     } finally {
       this.#permits.release();
     }
@@ -113,23 +126,23 @@ export class HttpClient implements ConnectionClient {
 
   #headersFor({ headers, body, idempotencyKey }: HttpRequest): Record<string, string> {
     const all: Record<string, string> = {
-      'content-type': 'application/json',
+      ...(body !== null && { 'content-type': 'application/json' }),
       'user-agent': 'pawl',
-      'idempotency-key': idempotencyKey,
+      ...(idempotencyKey !== null && { 'idempotency-key': idempotencyKey }),
       ...headers,
       ...this.#headers,
     };
-    if (this.#signer) {
+    if (this.#signer && idempotencyKey !== null) {
       const now = new Date();
       all['webhook-id'] = idempotencyKey;
       all['webhook-timestamp'] = String(Math.floor(now.getTime() / 1000));
-      all['webhook-signature'] = this.#signer.sign(idempotencyKey, now, body);
+      all['webhook-signature'] = this.#signer.sign(idempotencyKey, now, body ?? '');
     }
     return all;
   }
 
   /** The low-level API is the one that tells a request that never left from one whose answer was lost. */
-  #dispatch(options: Dispatcher.DispatchOptions, call: Call): Promise<HttpResult> {
+  #dispatch(options: Dispatcher.DispatchOptions, maxBytes: number, call: Call): Promise<HttpResult> {
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let bytes = 0;
@@ -139,7 +152,8 @@ export class HttpClient implements ConnectionClient {
       const finish = (error?: Error) => {
         clearTimeout(timer);
         const cause = error ? this.scrub(messageOf(error)) : '';
-        if (head) resolve({ kind: 'answered', ...head, body: Buffer.concat(chunks).toString() });
+        const cut = bytes > maxBytes ? 'too_large' : error ? 'broken' : null;
+        if (head) resolve({ kind: 'answered', ...head, body: Buffer.concat(chunks).toString(), cut });
         else if (timer) resolve({ kind: 'unanswered', timedOut, cause });
         else reject(new DriveFault('degraded', 'destination_down', `Connection "${this.name}": ${cause}`));
       };
@@ -148,7 +162,7 @@ export class HttpClient implements ConnectionClient {
         {
           onRequestStart: (controller) => {
             const limitMs = Math.ceil(Math.min(this.#timeoutMs, call.timeLeftMs()));
-            if (limitMs <= 0) return controller.abort(new Error("no connection before the round's deadline"));
+            if (limitMs <= 0) return controller.abort(new Error('no connection before the deadline'));
             timer = setTimeout(() => {
               timedOut = true;
               controller.abort(new Error(`no answer within ${limitMs} ms`));
@@ -159,7 +173,7 @@ export class HttpClient implements ConnectionClient {
           },
           onResponseData: (controller, chunk) => {
             chunks.push(chunk);
-            if ((bytes += chunk.length) > BODY_BYTES) controller.abort(new Error('enough was read'));
+            if ((bytes += chunk.length) > maxBytes) controller.abort(new Error('enough was read'));
           },
           onResponseEnd: () => finish(),
           onResponseError: (_, error) => finish(error),

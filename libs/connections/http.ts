@@ -1,11 +1,11 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { unescape } from 'node:querystring';
 import { Webhook } from 'standardwebhooks';
 import { durationSchema } from '#documents/domain/duration';
-import type { Finding, Path } from '#documents/domain/finding';
+import type { Path } from '#documents/domain/finding';
 import { closedObject } from '#documents/domain/schema';
 import type { JsonObject } from '#expression/json';
 import { checkUrl, type ConnectionType } from './connection-type.js';
+import { checkHeader, isHeaderValue, succeeds } from './domain/headers.js';
 import { MASK, maskUrl } from './domain/masking.js';
 import { HttpClient, type HttpDocument } from './http-client.js';
 import { intervalOf } from './rate-limit.js';
@@ -77,29 +77,4 @@ function authorizationOf({ auth, url }: HttpDocument): string | undefined {
   const { username, password } = new URL(url);
   const pair = auth ? `${auth.username}:${auth.password}` : username && unescape(`${username}:${password}`);
   return pair ? `Basic ${Buffer.from(pair).toString('base64')}` : undefined;
-}
-
-/** The client sets these itself. `host` could also lead a request away from the connection's base. */
-const RESERVED_HEADERS = /^(host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i;
-
-export function checkHeader(name: string, value = ''): Finding[] {
-  const refuse = (message: string) => [{ path: ['headers', name], code: 'invalid_value', message }];
-  if (!succeeds(() => validateHeaderName(name))) return refuse('is not a valid header name');
-  if (RESERVED_HEADERS.test(name)) return refuse('is a header that Pawl sets itself');
-  return isHeaderValue(value)
-    ? []
-    : refuse('holds a line break or another character that a header cannot carry');
-}
-
-export function isHeaderValue(value: string): boolean {
-  return succeeds(() => validateHeaderValue('header', value));
-}
-
-function succeeds(attempt: () => unknown): boolean {
-  try {
-    attempt();
-    return true;
-  } catch {
-    return false;
-  }
 }

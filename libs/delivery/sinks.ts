@@ -4,8 +4,6 @@ import type { Catalog } from '#plugin/catalog';
 import type { ConnectionClients } from '#connections/clients';
 import type { ConnectionClient } from '#connections/connection-type';
 import type { SealedConnection } from '#connections/sealed';
-import type { Queryable } from '#database/statement';
-import { findResource } from '#documents/store/resources';
 import { stringifyJson } from '#expression/json';
 import { DriveFault } from '#plugin/outcome';
 import type { PortUse } from '#plugin/port';
@@ -32,7 +30,8 @@ export class Sinks {
   constructor(
     private readonly catalog: Catalog,
     private readonly clients: ConnectionClients,
-    private readonly database: Queryable,
+    /** What the built-in sinks that write to Pawl itself find in their context. */
+    private readonly own: object,
   ) {}
 
   check({ sink, fields, unsaved }: CheckRequest): Promise<SinkFinding[]> {
@@ -40,7 +39,7 @@ export class Sinks {
     return this.#withClients(
       sink,
       unsaved,
-      async (clients) => (await port.check?.(sink.config, contextOf(clients, fields))) ?? [],
+      async (clients) => (await port.check?.(sink.config, this.#contextOf(clients, fields))) ?? [],
     );
   }
 
@@ -53,7 +52,7 @@ export class Sinks {
         sink,
         unsaved,
         async (clients) =>
-          (await port.rehearse?.(sink.config, contextOf(clients, fields), items)) ?? all(null),
+          (await port.rehearse?.(sink.config, this.#contextOf(clients, fields), items)) ?? all(null),
       );
     } catch (error) {
       if (error instanceof DriveFault) return all({ code: error.code, message: error.message });
@@ -69,7 +68,7 @@ export class Sinks {
       if (!open?.clients.every((client, index) => client === clients[index])) {
         open = {
           clients,
-          writable: this.catalog.sink(sink.port).open(sink.config, contextOf(byName, fields)),
+          writable: this.catalog.sink(sink.port).open(sink.config, this.#contextOf(byName, fields)),
         };
         this.#open.set(id, open);
       }
@@ -77,27 +76,15 @@ export class Sinks {
     });
   }
 
-  async #withClients<T>(
-    sink: PortUse,
+  #withClients<T>(
+    { port, config }: PortUse,
     unsaved: SealedConnection[],
     work: (clients: Map<string, ConnectionClient>) => Promise<T>,
   ) {
-    const { references } = this.catalog.sink(sink.port).describe(sink.config);
-    const names = references.filter(({ collection }) => collection === 'connections').map(({ name }) => name);
-    const connections = names.map(
-      async (name) => unsaved.find((each) => each.name === name) ?? this.#stored(name),
-    );
-    return this.clients.use(await Promise.all(connections), work);
+    return this.clients.useNamed(this.catalog.sink(port).describe(config), unsaved, work);
   }
 
-  async #stored(name: string): Promise<SealedConnection> {
-    const resource = await findResource(this.database, 'connections', name);
-    if (!resource)
-      throw new DriveFault('degraded', 'connection_missing', `Connection "${name}" does not exist.`);
-    return { id: resource.id, name, sealed: resource.sealed! };
+  #contextOf(clients: Map<string, ConnectionClient>, fields: string[] | null): SinkContext {
+    return { ...this.own, fields, connection: <Client>(name: string) => clients.get(name) as Client };
   }
-}
-
-function contextOf(clients: Map<string, ConnectionClient>, fields: string[] | null): SinkContext {
-  return { fields, connection: <Client>(name: string) => clients.get(name) as Client };
 }

@@ -1,5 +1,5 @@
 import { spendText, withBudget } from './budget.js';
-import { Failure, placed, toExpressionError, type Path } from './error.js';
+import { ExpressionError, Failure, placed, toExpressionError, type Path } from './error.js';
 import { isJsonObject, setMember, type Json, type JsonObject } from './json.js';
 import { toJson, toText } from './output.js';
 import { compileTree, parseSource } from './program.js';
@@ -7,7 +7,7 @@ import { loneSource, OPEN, splitTemplate, type Segment } from './template.js';
 import { asCondition, constantTerm, type Run, type Scope, type Term } from './term.js';
 import { Kind } from './values.js';
 
-export { ExpressionError } from './error.js';
+export { ExpressionError };
 export type { Scope };
 
 /** Never changes the scope, though the result may share structure with it. Each call has one work budget. */
@@ -144,4 +144,16 @@ function encoded(text: string, encode: Encode): string {
     if (!(thrown instanceof URIError)) throw thrown;
     throw new Failure('The text is not valid Unicode and cannot be encoded', 'correct it at its source');
   }
+}
+
+/** Makes the failures of an evaluation name the place that it has in a document. */
+export function under<S, T>(place: Path, evaluate: (scope: S) => T): (scope: S) => T {
+  return (scope) => {
+    try {
+      return evaluate(scope);
+    } catch (error) {
+      if (!(error instanceof ExpressionError)) throw error;
+      throw new ExpressionError(error.code, error.message, [...place, ...error.path]);
+    }
+  };
 }

@@ -10,7 +10,7 @@ import type { SourcePort } from './source.js';
 /** Each entry's own config type is checked by its schema, so the catalog takes any. */
 export interface CatalogEntries {
   sources: SourcePort<never, never>[];
-  sinks: SinkPort<never>[];
+  sinks: SinkPort<never, never>[];
   kinds: AutomationKind<never>[];
 }
 
@@ -26,7 +26,7 @@ export class Catalog {
     for (const kind of kinds) assertEntry('kind', kind, ['declare', 'transform', 'consume']);
     sinks.forEach(assertDeclaration);
     this.sources = byName('source', sources as SourcePort[]);
-    this.sinks = byName('sink', sinks as SinkPort[]);
+    this.sinks = byName('sink', sinks as unknown as SinkPort[]);
     this.kinds = byName('kind', kinds as AutomationKind[]);
   }
 
@@ -63,7 +63,13 @@ function required<Entry>(role: string, entries: ReadonlyMap<string, Entry>, name
   return entry;
 }
 
-function assertDeclaration({ name, delivery, input_shape, batching, operations }: SinkPort<never>): void {
+function assertDeclaration({
+  name,
+  delivery,
+  input_shape,
+  batching,
+  operations,
+}: SinkPort<never, never>): void {
   const declared: [string, readonly unknown[], readonly unknown[]][] = [
     ['delivery', [delivery], DELIVERY_MODES],
     ['input_shape', [input_shape], INPUT_SHAPES],

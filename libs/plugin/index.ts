@@ -12,6 +12,7 @@ export type { Json, JsonObject } from '#expression/json';
 
 export { TRANSFORM_VARIABLES } from './kind.js';
 export { DELIVERED, DriveFault, isFinal, NOT_SENT, refused, SKIPPED } from './outcome.js';
+export { keyText } from './key.js';
 export { definePlugin } from './plugin.js';
 export { SINK_VARIABLES } from './sink.js';
 export { checkExpression } from '#documents/domain/check-expression';

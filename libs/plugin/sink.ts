@@ -21,7 +21,7 @@ export interface WriteItem {
   body: string;
   /** The record's keys, or null if it is no object. Items in a row that have the same keys share the list. */
   fields: readonly string[] | null;
-  /** Where the record lies in the destination, when that is not `key`. */
+  /** Where the record lies in the destination: the `ref` that it gave, or the mapped key when that is not `key`. */
   ref: string | null;
   /** JSON text of `{ payload, item }`, for a sink whose traits ask for it. */
   source: string | null;
@@ -53,6 +53,15 @@ export interface Writable {
 export interface SinkTraits extends PortTraits {
   /** The fields of the mapped record that name it, for a destination that keeps one record per key. */
   keyFields?: readonly string[];
+  /** Whether a later change replaces an earlier one in the destination. `keyFields` and `givesRefs` imply it. */
+  keepsOnePerKey?: boolean;
+  /**
+   * Whether deliveries answer with a `ref`. The engine keeps it in a receipt and gives it to the record's later
+   * changes, which wait until it has. A delivery that answers with none keeps the one it was given.
+   */
+  givesRefs?: boolean;
+  /** The port's operations that this config allows, if not all. */
+  operations?: readonly Operation[];
   /** Whether writes need `source`. */
   seesSource?: boolean;
 }
@@ -74,7 +83,7 @@ export interface Rehearsal {
   fields: string[] | null;
 }
 
-export interface SinkPort<Config = JsonObject> extends Port<Config, SinkTraits> {
+export interface SinkPort<Config = JsonObject, Context = SinkContext> extends Port<Config, SinkTraits> {
   delivery: Delivery;
   input_shape: (typeof INPUT_SHAPES)[number];
   /** Items with another operation are skipped. */
@@ -82,10 +91,10 @@ export interface SinkPort<Config = JsonObject> extends Port<Config, SinkTraits> 
   /** `page`: one call takes a whole page. `item`: one item a call, concurrent across records. */
   batching: (typeof BATCHINGS)[number];
   /** Compares the config with the real destination, and writes nothing. */
-  check?(config: Config, context: SinkContext): Promise<SinkFinding[]>;
+  check?(config: Config, context: Context): Promise<SinkFinding[]>;
   /** Says what a write of the items would meet, as far as can be told without writing. */
-  rehearse?(config: Config, context: SinkContext, items: readonly WriteItem[]): Promise<Rehearsal>;
-  open(config: Config, context: SinkContext): Writable;
+  rehearse?(config: Config, context: Context, items: readonly WriteItem[]): Promise<Rehearsal>;
+  open(config: Config, context: Context): Writable;
 }
 
 /** What expressions in a sink's config can see. */

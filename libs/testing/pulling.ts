@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import type { Json, JsonObject } from '#expression/json';
-import type { Page, Pull, Pullable, SourceContext, SourceItem, SourcePort } from '#plugin/source';
+import type { KeyPage, Page, Pull, Pullable, SourceContext, SourceItem, SourcePort } from '#plugin/source';
 
 /** A source that has no items yet. */
 export interface EmptySource<Context> {
   config: JsonObject;
   context: Context;
+  /** Set if the source, not the pull's limits, decides how large a page is, as an API does. */
+  hasOwnPages?: boolean;
   close(): Promise<void>;
 }
 
@@ -17,9 +19,15 @@ const MOST_PAGES = 100;
 export class Puller {
   readonly port: SourcePort;
   readonly #config: JsonObject;
+  readonly #hasOwnPages: boolean;
   readonly #context: SourceContext;
+  readonly #fingerprints = new Map<string | null, string | undefined>();
 
-  constructor(port: SourcePort<never, never>, { config, context }: EmptySource<unknown>) {
+  constructor(
+    port: SourcePort<never, never>,
+    { config, context, hasOwnPages = false }: EmptySource<unknown>,
+  ) {
+    this.#hasOwnPages = hasOwnPages;
     this.port = port as SourcePort;
     this.#config = config;
     this.#context = context as SourceContext;
@@ -35,7 +43,7 @@ export class Puller {
     work: (pull: (options: Partial<Pull>) => Promise<LoadedPage>) => Promise<T>,
   ): Promise<T> {
     const open = this.port.open(this.#config, this.#context);
-    return work((options) => pullPage(open, options)).finally(() => open.close());
+    return work((options) => pullPage(open, options, this.#hasOwnPages)).finally(() => open.close());
   }
 
   /** Opens the source anew, as when a drive moves between workers. */
@@ -49,18 +57,43 @@ export class Puller {
     for (let more = true; more;) {
       assert.ok(pages.length < MOST_PAGES, `The source still has "more" after ${MOST_PAGES} pages.`);
       const page = await this.afresh({ ...options, cursor });
-      pages.push({ ...page, from: cursor });
+      pages.push({ ...page, items: page.items.filter((item) => this.#isNews(item)), from: cursor });
       ({ cursor, more } = page);
     }
     return { pages, cursor, items: pages.flatMap(({ items }) => items) };
   }
+
+  /** A whole listing, in small parts, each from a source that is opened anew. */
+  async listKeys(): Promise<string[]> {
+    const keys: string[] = [];
+    for (let cursor: Json = null, parts = 0; parts < MOST_PAGES; parts++) {
+      const open = this.port.open(this.#config, { ...this.#context, reader: null });
+      const pull = { cursor, limit: 4, maxBytes: 1 << 20, waitMs: 0, signal: AbortSignal.timeout(20_000) };
+      const part: KeyPage = await open.pullKeys!(pull).finally(() => open.close());
+      keys.push(...part.keys);
+      if (part.done) return keys;
+      cursor = JSON.parse(JSON.stringify(part.cursor)) as Json;
+    }
+    return assert.fail(`The listing is not done after ${MOST_PAGES} parts.`);
+  }
+
+  #isNews({ key, fingerprint }: SourceItem): boolean {
+    if (fingerprint !== undefined && this.#fingerprints.get(key) === fingerprint) return false;
+    this.#fingerprints.set(key, fingerprint);
+    return true;
+  }
 }
 
-async function pullPage(open: Pullable, options: Partial<Pull>): Promise<LoadedPage> {
+async function pullPage(open: Pullable, options: Partial<Pull>, hasOwnPages: boolean): Promise<LoadedPage> {
   const signal = AbortSignal.timeout(20_000);
   const pull = { cursor: null, limit: 1000, maxBytes: 1 << 20, waitMs: 0, signal, ...options };
   const page = await open.pull(pull);
-  assert.ok(page.items.length <= pull.limit, 'A page has more items than its limit.');
+  assert.equal(
+    new Set(page.items.map(({ change }) => change)).size,
+    page.items.length,
+    'A page names two changes alike.',
+  );
+  assert.ok(hasOwnPages || page.items.length <= pull.limit, 'A page has more items than its limit.');
   assert.ok((page.againInMs ?? 0) >= 0, 'againInMs must not be negative.');
   const items = page.items.flatMap((entry) => {
     const item = entry.load();
@@ -71,4 +104,9 @@ async function pullPage(open: Pullable, options: Partial<Pull>): Promise<LoadedP
   });
   // The engine stores a cursor as JSON.
   return { ...page, items, cursor: JSON.parse(JSON.stringify(page.cursor)) as Json };
+}
+
+/** A source that knows no time for a change gives that of the read, so reads are compared without it. */
+export function timeless(item: SourceItem | undefined) {
+  return { ...item, occurredAt: null };
 }

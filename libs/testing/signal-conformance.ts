@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { checkSchema } from '#documents/domain/schema';
 import type { SourceContext, SourcePort } from '#plugin/source';
 import { casesOf, type ConformanceCase } from './conformance.js';
-import { type EmptySource, Puller } from './pulling.js';
+import { type EmptySource, Puller, timeless } from './pulling.js';
 
 /** An empty source that makes up its own items, such as a monitor. */
 export interface SignalFixture<Context = SourceContext> extends EmptySource<Context> {
@@ -22,8 +22,7 @@ export function signalSourceConformance<Context>(
       assert.deepEqual(checkSchema(port.configSchema, config), []);
       assert.deepEqual(source.port.validate?.(config) ?? [], []);
       assert.deepEqual(source.port.describe(config), source.port.describe(structuredClone(config)));
-      const { items, more } = await source.afresh({ cursor: await source.start() });
-      assert.deepEqual({ items, more }, { items: [], more: false });
+      assert.deepEqual((await source.drain(await source.start())).items, []);
     },
 
     async 'gives each change once, under a name of its own, with no memory but its cursor'(fixture) {
@@ -48,12 +47,14 @@ export function signalSourceConformance<Context>(
       const page = (await source.drain(start)).pages.find(({ items }) => items.length > 0);
       assert.ok(page, 'One trigger must give one item.');
       await fixture.trigger();
-      assert.deepEqual((await source.afresh({ cursor: page.from, limit: 1 })).items, page.items);
+      const [again] = (await source.afresh({ cursor: page.from, limit: 1 })).items;
+      assert.deepEqual(timeless(again), timeless(page.items[0]));
     },
 
-    async 'says when to pull again, unless a thread wakes it'(fixture) {
+    async 'says when to pull again, unless the engine knows'(fixture) {
       const source = new Puller(port, fixture);
-      if (source.port.describe(fixture.config).thread !== undefined) return;
+      const { thread, pace } = source.port.describe(fixture.config);
+      if (thread !== undefined || pace !== undefined) return;
       const empty = await source.drain(await source.start());
       await fixture.trigger();
       for (const { pages } of [empty, await source.drain(empty.cursor)]) {

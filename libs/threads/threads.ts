@@ -23,6 +23,11 @@ export class Threads {
   /** What sources are opened with. Plugins see only the `SourceContext` in it. */
   readonly context: SourceContext & { threads: Threads } = {
     threads: this,
+    reader: null,
+    principal: '',
+    connection(name) {
+      throw new Error(`A source cannot reach the connection "${name}" from its start or lag function.`);
+    },
     threadTail: async (name) => {
       const state = await threadState(this.bus, name);
       return state?.last_seq ? { seq: state.last_seq, at: Math.max(0, Date.parse(state.last_ts)) } : null;

@@ -55,7 +55,9 @@ it('getting started works as written, and so do the pages that go on from it', a
 it('every document in the manual is valid', async () => {
   await system.sql('create table if not exists paid_orders (id bigint primary key, total numeric)');
   const texts = (
-    await Promise.all(['README.md', 'docs/documents.md', 'docs/ports.md'].map((page) => blocks(page, 'yaml')))
+    await Promise.all(
+      ['README.md', 'docs/documents.md', 'docs/ports/http.md'].map((page) => blocks(page, 'yaml')),
+    )
   ).flat();
   const documents = texts
     .flatMap((text) => parseAllDocuments(text.replace('${env:SHOP_DATABASE_URL}', system.env.database_url)))

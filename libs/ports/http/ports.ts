@@ -1,0 +1,3 @@
+import { httpOnceSink, httpSink } from './http-sink.js';
+
+export const httpPorts = { sources: [], sinks: [httpSink, httpOnceSink] };

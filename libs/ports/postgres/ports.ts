@@ -1,0 +1,3 @@
+import { tableSink } from './table-sink.js';
+
+export const postgresPorts = { sources: [], sinks: [tableSink] };

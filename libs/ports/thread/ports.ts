@@ -1,0 +1,3 @@
+import { threadSource } from './thread-source.js';
+
+export const threadPorts = { sources: [threadSource], sinks: [] };

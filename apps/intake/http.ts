@@ -14,7 +14,10 @@ import { sendProblem } from '#host/problem.filter';
 
 export const API = 'api/v1';
 
-const OPEN_ROUTES = new Set(['/health/live', '/health/ready', `/${API}/openapi.json`]);
+/** A delivery's signature stands in for a token. */
+export const HOOK_ROUTES = ['/hooks/:thread', `/${API}/hooks/:thread`];
+
+const OPEN_ROUTES = new Set(['/health/live', '/health/ready', `/${API}/openapi.json`, ...HOOK_ROUTES]);
 const callers = new WeakMap<FastifyRequest, Principal>();
 
 /** The principal whose token came with the request. */

@@ -18,11 +18,13 @@ import { runService } from '#host/run-service';
 import { IntakeSettings, readSettings } from '#host/settings';
 import { ThreadDocuments } from '#threads/thread-documents';
 import { Threads } from '#threads/threads';
+import { Webhooks } from '#threads/webhooks';
 import { AccessController } from './access.controller.js';
 import { AutomationsController } from './automations.controller.js';
 import { CommandsController } from './commands.controller.js';
 import { DocumentsController } from './documents.controller.js';
 import { EventsController } from './events.controller.js';
+import { HooksController } from './hooks.controller.js';
 import { configureHttp } from './http.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
 
@@ -32,6 +34,7 @@ const controllers = [
   AutomationsController,
   CommandsController,
   EventsController,
+  HooksController,
   DocumentsController,
 ];
 
@@ -55,7 +58,12 @@ export async function serve(): Promise<void> {
       vault,
     });
     const connections = new ConnectionDocuments(database, vault, retryUsersOf);
-    const documents = new Documents(database, [connections, new ThreadDocuments(database, bus), automations]);
+    const documents = new Documents(database, [
+      connections,
+      new ThreadDocuments(database, bus, vault),
+      automations,
+    ]);
+    const threads = new Threads(database, bus);
     return {
       controllers,
       provides: [
@@ -65,7 +73,8 @@ export async function serve(): Promise<void> {
         new Previews(database, bus, catalog, documents, automations),
         new Principals(database),
         new Grants(database, recheckSubject, (ids) => bus.hint(subjects.slotsFenced, JSON.stringify(ids))),
-        new Threads(database, bus),
+        threads,
+        new Webhooks(threads, vault, log),
       ],
       configure: (app) => configureHttp(app.getHttpAdapter().getInstance(), database, log),
     };

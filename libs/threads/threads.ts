@@ -11,7 +11,9 @@ import { threadState } from './store/streams.js';
 
 export interface Thread {
   name: string;
+  /** With its webhook's secret masked. */
   document: ThreadDocument;
+  sealed: string | null;
   ids: IdScope;
   check: (raw: RawValue) => CheckedEvent;
 }
@@ -47,7 +49,8 @@ export class Threads {
     if (!thread) {
       const document = documentOf<ThreadDocument>(resource);
       const ids = { threadId: resource.id, windowMs: dedupeWindowMs(document) };
-      this.#compiled.set(version, (thread = { name, document, ids, check: eventChecker(document) }));
+      thread = { name, document, sealed: resource.sealed, ids, check: eventChecker(document) };
+      this.#compiled.set(version, thread);
     }
     return thread;
   }

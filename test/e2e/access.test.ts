@@ -15,6 +15,8 @@ const [OK, NO_TOKEN, FORBIDDEN, HIDDEN] = ['200', '401 unauthenticated', '403 fo
 const ANSWERS = {
   open: [OK, OK, OK, OK, OK, OK],
   token: [NO_TOKEN, OK, OK, OK, OK, OK],
+  // No token stands in for a sender's signature.
+  signature: ROLES.map(() => '401 invalid_signature'),
   read: [NO_TOKEN, HIDDEN, OK, OK, OK, OK],
   write: [NO_TOKEN, HIDDEN, FORBIDDEN, OK, OK, OK],
   admin: [NO_TOKEN, HIDDEN, FORBIDDEN, FORBIDDEN, OK, OK],
@@ -109,6 +111,7 @@ describe('each role', () => {
     ['GET /automations/shop/commands/known', 'read'],
     ['POST /automations/shop/commands', 'write', () => ({ command: 'resume' })],
     ['POST /threads/shop/events', 'write', () => ({ data: { id: 1 } })],
+    ['POST /hooks/shop', 'signature', () => ({ id: 1 })],
     ['POST /automations/source-samples', 'read', () => ({ source: 'thread', config: { thread: 'shop' } })],
     ['POST /automations/preview', 'use in a document', () => ({ document: ownSync() })],
     ['POST /apply (a new thread)', 'token', applying(() => ({ kind: 'thread', name: system.name() }))],

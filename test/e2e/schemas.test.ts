@@ -11,6 +11,7 @@ import { isName } from '#documents/domain/schema';
 import { startEndpoint } from '../support/endpoint.js';
 import { run } from '../support/plugins/project.js';
 import { CARELESS, EXAMPLE, ROOT, usePlugins } from '../support/plugins/use-plugins.js';
+import { signers } from '../support/signers.js';
 import { useSystem } from '../support/system.js';
 
 usePlugins(EXAMPLE, CARELESS);
@@ -70,8 +71,11 @@ describe('the OpenAPI document', () => {
 
   it('says truly which routes take a token', async () => {
     for (const { method, path, security } of operations) {
-      const { status } = await fetch(system.intake.url + path.replace(/\{\w+\}/g, 'x'), { method });
-      expect(status, `${method} ${path}`).toBe(security?.length === 0 ? 200 : 401);
+      const response = await fetch(system.intake.url + path.replace(/\{\w+\}/g, 'x'), { method });
+      const open = path.includes('/hooks/') ? [401, 'invalid_signature'] : [200, undefined];
+      expect([response.status, (await response.json()).code], `${method} ${path}`).toEqual(
+        security?.length === 0 ? open : [401, 'unauthenticated'],
+      );
     }
   });
 
@@ -88,7 +92,8 @@ describe('the OpenAPI document', () => {
         expect(errorsOf(parameter.schema, value), `${id} ${name}`).toEqual([]);
         if (parameter.in === 'query') url.searchParams.set(name, value);
       }
-      const headers = { authorization: `Bearer ${system.token}` };
+      const signature = signers.github('secret', JSON.stringify(body) ?? '');
+      const headers = id.includes('Webhook') ? signature : { authorization: `Bearer ${system.token}` };
       const response = await fetch(url, { method: operation.method, headers, body: JSON.stringify(body) });
       const answer = await response.json();
       expect(`${response.status} ${id} ${answer.detail}`).toMatch(expected);
@@ -115,7 +120,7 @@ describe('the OpenAPI document', () => {
     };
     const documents = [
       { kind: 'connection', name, type: 'http', url: endpoint.url },
-      { kind: 'thread', name },
+      { kind: 'thread', name, webhook: { scheme: 'github', secret: 'secret' } },
       sync,
     ];
     await call('apply', {}, { documents });
@@ -123,6 +128,7 @@ describe('the OpenAPI document', () => {
     await call('apply', {}, { documents: [{ ...sync, colour: 'red' }] }, /^422/);
     await call('appendEvents', { name }, [{ data: { bad: true }, key: 1, id: 'a' }, { data: {} }]);
     await call('appendEvents', { name }, { date: 1 }, /^422/);
+    for (const id of ['receiveWebhook', 'receiveWebhookUnderApi']) await call(id, { thread: name }, {});
     await system.drained(name, 1);
 
     await call('sendCommand', { name }, { command: 'pause', request_id: 'r1' });

@@ -25,6 +25,12 @@ export interface Operation {
 const PENDING = { 202: 'The command is stored and will be applied. Repeat it to get its outcome.' };
 const OBJECT = { type: 'object' };
 const PROBE = { type: 'object', properties: { status: { type: 'string' } }, required: ['status'] };
+const HOOK = {
+  summary: "Append a delivery that is signed as the thread's webhook says",
+  content: { 'application/json': {}, 'application/x-www-form-urlencoded': OBJECT },
+  answer: ref('AppendAnswer'),
+  open: true,
+} as const;
 
 /** By method and path. The names of a path's parameters need not be the controller's. */
 export const OPERATIONS: Record<string, Operation> = {
@@ -62,6 +68,8 @@ export const OPERATIONS: Record<string, Operation> = {
     },
     answer: ref('AppendAnswer'),
   },
+  'POST /hooks/{thread}': { id: 'receiveWebhook', ...HOOK },
+  'POST /api/v1/hooks/{thread}': { id: 'receiveWebhookUnderApi', ...HOOK },
   'POST /api/v1/automations/{name}/commands': {
     id: 'sendCommand',
     summary: "Send a control or one of the kind's actions. The catalog gives each one's input",

@@ -1,4 +1,4 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { type IncomingHttpHeaders, validateHeaderName, validateHeaderValue } from 'node:http';
 import type { Finding } from '#documents/domain/finding';
 
 /** The client sets these itself. `host` could also lead a request away from the connection's base. */
@@ -15,6 +15,13 @@ export function checkHeader(name: string, value = ''): Finding[] {
 
 export function isHeaderValue(value: string): boolean {
   return succeeds(() => validateHeaderValue('header', value));
+}
+
+/** As expressions see them: a header that is repeated has its values joined. */
+export function flatHeaders(headers: IncomingHttpHeaders): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]),
+  );
 }
 
 export function succeeds(attempt: () => unknown): boolean {

@@ -1,9 +1,10 @@
 import { durationSchema, parseDuration } from '#documents/domain/duration';
-import type { Finding } from '#documents/domain/finding';
+import { type Finding, within } from '#documents/domain/finding';
 import { checkSchema, closedObject, documentSchema } from '#documents/domain/schema';
 import { compileUserSchema } from '#documents/domain/user-schema';
 import { messageOf } from '#documents/domain/wording';
 import type { Json, JsonObject } from '#expression/json';
+import { checkWebhook, type WebhookConfig, webhookSchema } from './webhook.js';
 
 export type ThreadDocument = {
   kind: 'thread';
@@ -12,6 +13,7 @@ export type ThreadDocument = {
   retention?: string;
   dedupe_window?: string;
   nats?: boolean;
+  webhook?: WebhookConfig;
 };
 
 const eventType = closedObject({ description: { type: 'string' }, schema: { type: ['object', 'boolean'] } });
@@ -25,6 +27,7 @@ export const threadSchema = documentSchema('thread', {
   retention: durationSchema,
   dedupe_window: durationSchema,
   nats: { type: 'boolean' },
+  webhook: webhookSchema,
 });
 
 /** JetStream's shortest duplicate window. */
@@ -37,6 +40,7 @@ export function checkThread(document: JsonObject): Finding[] {
   if (dedupeWindowMs(thread) < SHORTEST_WINDOW_MS) {
     findings.push({ path: ['dedupe_window'], code: 'invalid_value', message: 'must be at least 100ms' });
   }
+  if (thread.webhook) findings.push(...within(['webhook'], checkWebhook(thread.webhook)));
   for (const [type, event] of Object.entries(thread.events ?? {})) {
     try {
       compileUserSchema(event?.schema ?? true);
@@ -52,6 +56,7 @@ export function retentionMs(thread: ThreadDocument): number {
   return parseDuration(thread.retention ?? '30d');
 }
 
+/** Senders of webhooks retry, and let people redeliver, for up to three days. */
 export function dedupeWindowMs(thread: ThreadDocument): number {
-  return parseDuration(thread.dedupe_window ?? '10m');
+  return parseDuration(thread.dedupe_window ?? (thread.webhook ? '3d' : '10m'));
 }

@@ -1,7 +1,10 @@
 import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
 import { Previewer } from '#automation/previews/previewer';
 import { DriveRunner } from '#automation/rounds/drive-runner';
+import { Sources } from '#automation/sources/sources';
 import { loadCatalog } from '#catalog/load';
+import { ConnectionClients } from '#connections/clients';
+import { Vault } from '#connections/secrets';
 import { SinkClient } from '#delivery/sink-client';
 import { runService } from '#host/run-service';
 import { readSettings, WorkerSettings } from '#host/settings';
@@ -14,7 +17,11 @@ export async function serve(): Promise<void> {
   const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('worker', settings, ({ database, bus, log }) => {
     const [threads, sinks] = [new Threads(database, bus), new SinkClient(bus)];
-    const runner = new DriveRunner(threads, catalog, sinks, log);
+    const sources = new Sources(
+      threads,
+      new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database),
+    );
+    const runner = new DriveRunner({ threads, catalog, sources, sinks, log });
     const capacity = settings.PAWL_WORKER_SLOTS;
     const slots = new SlotHolder({
       database,
@@ -26,7 +33,7 @@ export async function serve(): Promise<void> {
     });
     return {
       controllers: [WorkerController],
-      provides: [slots, new Previewer(threads, catalog, sinks)],
+      provides: [slots, new Previewer(sources, catalog, sinks)],
       start: () => slots.start(),
       stop: () => slots.stop(),
     };

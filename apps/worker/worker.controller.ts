@@ -14,6 +14,11 @@ export class WorkerController {
     private readonly previewer: Previewer,
   ) {}
 
+  @OnBus(subjects.workerCheck)
+  check(message: Msg) {
+    return this.previewer.check(readBody(message));
+  }
+
   @OnBus(subjects.workerSamples)
   samples(message: Msg) {
     return this.previewer.samples(readBody(message));

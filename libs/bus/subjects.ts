@@ -22,6 +22,7 @@ export const subjects = {
 
   ping: (service: string) => `${INTERNAL}.ping.${service}`,
   workerSamples: `${INTERNAL}.worker.samples`,
+  workerCheck: `${INTERNAL}.worker.check`,
   workerPreview: `${INTERNAL}.worker.preview`,
 
   sinkRehearse: `${INTERNAL}.sink.rehearse`,

@@ -91,6 +91,8 @@ export interface DriveStatus {
   lag: number | null;
   next_due_at: string | null;
   last_error: Fault | null;
+  /** For a timer, up to five. */
+  next_firings: string[];
 }
 
 export interface AutomationStatus {

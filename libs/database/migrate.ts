@@ -1,7 +1,8 @@
 import { type DataSource, MigrationExecutor } from 'typeorm';
 import { Engine0000000000001 } from './migrations/0001-engine.js';
+import { Sources0000000000002 } from './migrations/0002-sources.js';
 
-export const MIGRATIONS = [Engine0000000000001];
+export const MIGRATIONS = [Engine0000000000001, Sources0000000000002];
 
 export class SchemaTooNew extends Error {}
 

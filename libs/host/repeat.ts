@@ -3,7 +3,7 @@ import type { Logger } from './logger.js';
 
 /** Resolves after `ms`, or as soon as the signal aborts. */
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(ms, undefined, { signal }).catch(() => {});
+  await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => {});
 }
 
 /** Background jobs. A run never overlaps the job's previous one, and a failure is logged, not fatal. */

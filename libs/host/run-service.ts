@@ -50,6 +50,8 @@ export async function runService(
   Object.assign(LIMITS, {
     requestBytes: settings.PAWL_MAX_REQUEST_BYTES,
     jsonDepth: settings.PAWL_MAX_JSON_DEPTH,
+    slotsPerItem: settings.PAWL_DESTINATION_SLOTS_PER_ITEM,
+    preparedBytes: settings.PAWL_PREPARED_BYTES_PER_ITEM,
     rowBytes: settings.PAWL_MAX_ROW_BYTES,
     retentionMs: parseDuration(settings.PAWL_RETENTION),
   } satisfies Partial<typeof LIMITS>);

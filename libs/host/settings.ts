@@ -61,6 +61,12 @@ export class Settings {
   @IsWholeNumber(1024, 4 * LIMITS.requestBytes)
   PAWL_MAX_REQUEST_BYTES = LIMITS.requestBytes;
 
+  @IsWholeNumber(1, 10_000)
+  PAWL_DESTINATION_SLOTS_PER_ITEM = LIMITS.slotsPerItem;
+
+  @IsWholeNumber(1024, LIMITS.rowBytes)
+  PAWL_PREPARED_BYTES_PER_ITEM = LIMITS.preparedBytes;
+
   @IsWholeNumber(16, LIMITS.jsonDepth)
   PAWL_MAX_JSON_DEPTH = LIMITS.jsonDepth;
 

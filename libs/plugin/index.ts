@@ -3,6 +3,7 @@ export type * from './kind.js';
 export type * from './outcome.js';
 export type * from './plugin.js';
 export type * from './port.js';
+export type * from './schedule.js';
 export type * from './sink.js';
 export type * from './source.js';
 export type { Fault } from '#client/answers';

@@ -3,15 +3,27 @@ import type { Schema } from '#documents/domain/schema';
 import type { Json, JsonObject } from '#expression/json';
 import type { Outcome } from './outcome.js';
 import type { PortUse } from './port.js';
+import type { Cadence, Schedule } from './schedule.js';
 import type { WriteItem } from './sink.js';
 
 /** What expressions in a transform can see. */
 export const TRANSFORM_VARIABLES = ['payload', 'item'] as const;
-export type TransformScope = { payload: Json; item: JsonObject };
+/** With `call` it also has `result`, and with `each` the element under its variable. */
+export type TransformScope = { payload: Json; item: JsonObject; [variable: string]: Json };
 
 export interface Declaration {
-  source: PortUse;
+  /** May be left out if there are schedules. */
+  source?: PortUse;
   sink: PortUse;
+  /** For a polled source; every minute by default. */
+  poll?: Cadence;
+  /** Each has a drive of its own, whose occurrences pass through the same transform and sink. */
+  schedules?: Schedule[];
+  reconcile?: { every?: string; max_delete_ratio?: number };
+  /** A model method whose answer the map sees as `result`, and where the document names it. */
+  call?: { model: string; method: string; path: Path };
+  onDelete?: 'delete' | 'skip' | 'map';
+  onFiltered?: 'skip' | 'delete';
   /** The fields of every mapped record, if the document fixes them, and where it does. */
   fields: { names: string[]; path: Path } | null;
   /** Where the document gives each port's config, for error messages. By default `source.config` and `sink.config`. */
@@ -22,6 +34,10 @@ export interface Declaration {
 export interface Transform {
   accepts(scope: TransformScope): boolean;
   map(scope: TransformScope): Json;
+  /** The inputs of the declared `call`. */
+  callInputs?: (scope: TransformScope) => Json;
+  /** Makes `map` run for each element of a list. `key` names an element from one change to the next. */
+  each?: { variable: string; list: (scope: TransformScope) => Json; key?: (scope: TransformScope) => Json };
   /** One field of the mapped record, so that an item whose `map` failed can still name its record. */
   field?(scope: TransformScope, name: string): Json | undefined;
   /** The expression behind a field, so that the engine can tell when and how a record's key is worked out. */

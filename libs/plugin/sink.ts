@@ -23,7 +23,7 @@ export interface WriteItem {
   fields: readonly string[] | null;
   /** Where the record lies in the destination: the `ref` that it gave, or the mapped key when that is not `key`. */
   ref: string | null;
-  /** JSON text of `{ payload, item }`, for a sink whose traits ask for it. */
+  /** JSON text of `{ payload, item }`, and with `each` of `element`, for a sink whose traits ask for it. */
   source: string | null;
 }
 
@@ -98,5 +98,5 @@ export interface SinkPort<Config = JsonObject, Context = SinkContext> extends Po
 }
 
 /** What expressions in a sink's config can see. */
-export const SINK_VARIABLES = ['payload', 'item', 'record', 'ref'] as const;
+export const SINK_VARIABLES = ['payload', 'item', 'record', 'ref', 'element'] as const;
 export type SinkScope = Record<(typeof SINK_VARIABLES)[number], Json>;

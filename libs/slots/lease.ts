@@ -15,6 +15,7 @@ export class Lease {
   readonly #yielding = new AbortController();
   readonly #claimedAt = performance.now();
   #heldUntil: number;
+  #stays = false;
 
   /** `askedAt` is when the claim was sent, so the lease runs out here before it does in the database. */
   constructor(
@@ -31,6 +32,15 @@ export class Lease {
 
   get heldForMs(): number {
     return performance.now() - this.#claimedAt;
+  }
+
+  get stays(): boolean {
+    return this.#stays;
+  }
+
+  /** For work that is costly to start again: its turn then ends only when other slots need the room. */
+  stay(): void {
+    this.#stays = true;
   }
 
   now(): number {

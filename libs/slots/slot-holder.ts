@@ -94,7 +94,8 @@ export class SlotHolder {
     const [next] = await nextReady(this.options.database, [this.options.role]);
     this.#contested = next !== undefined && next.inMs <= 0;
     if (!this.#contested) return;
-    for (const lease of [...this.#held.keys()].slice(0, CLAIM_BATCH)) lease.askToYield();
+    const leases = [...this.#held.keys()].sort((a, b) => Number(a.stays) - Number(b.stays));
+    for (const lease of leases.slice(0, CLAIM_BATCH)) lease.askToYield();
   }
 
   async #hold(lease: Lease): Promise<void> {
@@ -122,7 +123,7 @@ export class SlotHolder {
     for (const lease of leases) {
       if (kept.has(lease.claim.id)) lease.renewed(askedAt);
       else lease.lose();
-      if (lease.heldForMs > LONGEST_TURN_MS) lease.askToYield();
+      if (!lease.stays && lease.heldForMs > LONGEST_TURN_MS) lease.askToYield();
     }
   }
 }

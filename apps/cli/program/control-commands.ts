@@ -18,11 +18,12 @@ export function declareControlCommands(program: Command): void {
     'pawl resume orders-to-table',
   ]).option('--drive <drive>', 'only this drive', once);
 
-  declareControl(program, 'run-now', 'Start a round now', ['pawl run-now orders-to-table']).option(
-    '--drive <drive>',
-    'only this drive',
-    once,
-  );
+  declareControl(program, 'run-now', 'Poll, reconcile and fire timers now', [
+    'pawl run-now orders-to-table',
+    'pawl run-now customers --drive reconcile --confirm',
+  ])
+    .option('--drive <drive>', 'only this drive: main, reconcile, or a schedule', once)
+    .option('--confirm', 'let this one reconcile pass delete more than max_delete_ratio');
 
   declareControl(program, 'resync', 'Read the source again, or from another position', [
     'pawl resync orders-to-table',

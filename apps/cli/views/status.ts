@@ -58,6 +58,12 @@ export function statusView(status: AutomationStatus, now: number): string[] {
     ['delivered', count(delivered)],
     ['ledger', ledgerText(ledger)],
     ['receipts', count(receipts)],
+    ...drives
+      .filter(({ next_firings }) => next_firings.length > 0)
+      .map((drive): [string, string] => [
+        `${inert(drive.name)} fires`,
+        drive.next_firings.slice(0, 3).join(', '),
+      ]),
   ]);
   return paragraphs([
     [

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Principal } from '#access/entities';
+import { askWorker } from '#bus/ask-worker';
+import { subjects } from '#bus/subjects';
 import type { CommandAnswer, StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import { sealConnection, type SealedConnection } from '#connections/sealed';
@@ -8,11 +10,12 @@ import type { Database } from '#database/database';
 import type { SinkClient } from '#delivery/sink-client';
 import type { Batch, Difference, ApplyResult, DocumentType } from '#documents/document-type';
 import { changesBetween } from '#documents/domain/changes';
-import type { Finding } from '#documents/domain/finding';
+import { type Finding, within } from '#documents/domain/finding';
 import type { JsonObject } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
 import { type AutomationDocument, type Blueprint, blueprintOf } from '../kinds/domain/blueprint.js';
 import { checkAutomation } from '../kinds/domain/check-automation.js';
+import type { SourceJob } from '../previews/previewer.js';
 import { Admission } from './admission.js';
 import type { CommandSender } from './command-sender.js';
 import { isUnchanged } from './domain/decide.js';
@@ -50,8 +53,48 @@ export class AutomationDocuments implements DocumentType {
     const isSound = blueprint.references.every(
       ({ collection, name }) => batch.find(collection, name)?.isValid !== false,
     );
-    // Only a caller who may use the connection gets to make the sink host connect to it.
-    return findings.length === 0 && isSound ? this.checkDestination(blueprint, batch) : findings;
+    // Only a caller who may use the connection gets to make a service connect to it.
+    if (findings.length > 0 || !isSound) return findings;
+    const misfits = await Promise.all([
+      this.checkSource(blueprint, batch, principal),
+      this.checkDestination(blueprint, batch),
+    ]);
+    if (stored && blueprint.keepsReceipts && !stored.wiring.keepsReceipts) {
+      const message = `records that were delivered until now have no receipts, and so will not be deleted. Run: pawl resync ${document.name}`;
+      misfits.push([
+        {
+          path: blueprint.reconcile ? ['reconcile'] : ['transform'],
+          code: 'receipts_missing',
+          message,
+          warning: true,
+        },
+      ]);
+    }
+    return misfits.flat();
+  }
+
+  async checkSource(blueprint: Blueprint, batch: Batch, { name: principal }: Principal): Promise<Finding[]> {
+    const { source, declaration } = blueprint;
+    if (!source.port.check) return [];
+    const job: SourceJob = {
+      source: declaration.source!,
+      principal,
+      unsaved: this.unsaved(blueprint, batch),
+    };
+    const findings = await askWorker<Finding[]>(this.services.commands.bus, subjects.workerCheck, job).catch(
+      (error: unknown) => {
+        if (!(error instanceof Problem) || error.code !== 'worker_unavailable') throw error;
+        return [
+          {
+            path: [],
+            code: error.code,
+            message: 'could not be checked, because no worker answered',
+            warning: true as const,
+          },
+        ];
+      },
+    );
+    return within(source.place, findings);
   }
 
   async checkDestination(blueprint: Blueprint, batch: Batch): Promise<Finding[]> {
@@ -68,9 +111,9 @@ export class AutomationDocuments implements DocumentType {
     }));
   }
 
-  /** The sink's connections that are declared in the batch, sealed for their way to the sink host. */
-  unsaved({ sink }: Blueprint, batch: Batch): SealedConnection[] {
-    return sink.traits.references.flatMap(({ collection, name }) => {
+  /** Its connections that are declared in the batch, sealed for their way to another service. */
+  unsaved({ references }: Blueprint, batch: Batch): SealedConnection[] {
+    return references.flatMap(({ collection, name }) => {
       const document = collection === 'connections' ? batch.find(collection, name)?.document : undefined;
       return document
         ? [{ id: randomUUID(), name, sealed: sealConnection(this.services.vault, document) }]

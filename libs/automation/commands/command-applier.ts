@@ -9,6 +9,7 @@ import type { StartPoint } from '#plugin/source';
 import type { Threads } from '#threads/threads';
 import { ROUNDS_ROLE } from '../drives/domain/drive.js';
 import { blueprintOf } from '../kinds/domain/blueprint.js';
+import { retireSource } from '../sources/retirement.js';
 import { Admission } from './admission.js';
 import { applyEvents } from './domain/automation.js';
 import type { Command } from './domain/command.js';
@@ -127,9 +128,15 @@ export class CommandApplier {
     if (events.length === 0) return { verdict: { ...settled, outcome: { result: 'unchanged' } } };
     const startCursor = async (from?: StartPoint) => {
       const { port, config } = blueprintOf(catalog, automation.document).source;
-      return (await port.start?.(config, threads.context, from)) ?? null;
+      return (
+        (await port.start?.(config, { ...threads.context, principal: automation.subject }, from)) ?? null
+      );
     };
-    const { outcome, fenced } = await project({ transaction, automation, startCursor }, events);
+    const retire = () => retireSource(transaction, catalog, before!);
+    const { outcome, fenced } = await project(
+      { transaction, automation, startCursor, retireSource: retire },
+      events,
+    );
     return { verdict: { ...settled, outcome }, drives: fenced };
   }
 }

@@ -35,7 +35,7 @@ const POLL_MS = 100;
 export class CommandSender {
   constructor(
     private readonly database: Database,
-    private readonly bus: Bus,
+    readonly bus: Bus,
     private readonly catalog: Catalog,
   ) {}
 

@@ -1,18 +1,22 @@
 import { notFound } from '#access/domain/level';
+import { parseDuration } from '#documents/domain/duration';
 import type { Catalog } from '#plugin/catalog';
 import type { AutomationStatus, DriveStatus } from '#client/answers';
 import { statement } from '#database/statement';
+import type { Schedule } from '#plugin/schedule';
 import type { Threads } from '#threads/threads';
 import { automationById } from '../commands/store/automations.js';
 import { automationIssues } from '../health/health.js';
 import { blueprintOf } from '../kinds/domain/blueprint.js';
-import type { Drive } from './domain/drive.js';
+import { nextFirings } from '../timers/domain/cadence.js';
+import type { TimerCursor } from '../timers/domain/timer.js';
+import { type Drive, MAIN_DRIVE } from './domain/drive.js';
 import { DRIVE_COLUMNS } from './store/drives.js';
 
 const DRIVES = statement<Drive & { receipts: number; dueAt: Date | null }>(
   'drive-status',
   `select ${DRIVE_COLUMNS}, d.receipts, s.due_at as "dueAt"
-   from pawl.drives d left join pawl.slots s using (id) where d.automation_id = $1 order by d.name`,
+   from pawl.drives d left join pawl.slots s using (id) where d.automation_id = $1 order by d.name <> '${MAIN_DRIVE}', d.name`,
 );
 
 /** Reads counters, never the ledger, so its cost does not grow with the ledger. */
@@ -29,9 +33,11 @@ export async function statusOf(
     automationIssues(database, id),
   ]);
   if (!automation) throw notFound('automations', name);
-  const lagOf = async ({ cursor }: Drive) => {
+  const schedules = automation.wiring.schedules;
+  const lagOf = async ({ name: drive, cursor }: Drive) => {
+    if (drive !== MAIN_DRIVE) return (cursor as Partial<TimerCursor> | null)?.pending?.length;
     const { port, config } = blueprintOf(catalog, automation.document).source;
-    return port.lag?.(config, cursor, threads.context);
+    return port.lag?.(config, cursor, { ...threads.context, principal: automation.subject });
   };
   const total = (count: (drive: (typeof drives)[number]) => number) =>
     drives.reduce((sum, drive) => sum + count(drive), 0);
@@ -44,6 +50,7 @@ export async function statusOf(
       lag: typeof lag === 'number' ? Math.max(Math.sign(lag), lag - drive.ahead.length) : null,
       next_due_at: drive.paused ? null : (drive.dueAt?.toISOString() ?? null),
       last_error: drive.lastError,
+      next_firings: firingsOf(drive, schedules),
     };
   };
   return {
@@ -63,4 +70,13 @@ export async function statusOf(
     delivered: total(({ delivered }) => delivered),
     issues,
   };
+}
+
+/** A ledger row may make a timer's slot due sooner, so its firings are given apart. */
+function firingsOf({ name, paused, pullAt }: Drive, schedules: Schedule[]): string[] {
+  const schedule = schedules.find((each) => each.name === name);
+  if (!schedule || paused || pullAt === Infinity) return [];
+  const now = Date.now();
+  const after = schedule.interval && pullAt ? pullAt - parseDuration(schedule.interval) : now;
+  return nextFirings([schedule], after, 5).map(({ due_at }) => due_at);
 }

@@ -2,7 +2,9 @@ import { setImmediate } from 'node:timers/promises';
 import type { PreviewAnswer, PreviewResult, SamplesAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { SealedConnection } from '#connections/sealed';
+import { wireBytes } from '#delivery/domain/wire';
 import type { SinkClient } from '#delivery/sink-client';
+import type { Finding } from '#documents/domain/finding';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { type Json, parseJson, stringifyJson } from '#expression/json';
@@ -10,23 +12,29 @@ import type { Catalog } from '#plugin/catalog';
 import { DriveFault } from '#plugin/outcome';
 import type { PortUse } from '#plugin/port';
 import type { WriteItem } from '#plugin/sink';
-import type { SourceItem } from '#plugin/source';
-import type { Threads } from '#threads/threads';
+import type { Pullable, SourceContext, SourceItem, SourcePort } from '#plugin/source';
 import type { AutomationDocument } from '../kinds/domain/blueprint.js';
+import { NO_PROGRESS } from '../ledger/domain/parts.js';
+import { Addresses, NO_ADDRESSES } from '../receipts/domain/addresses.js';
+import { planWrites, type Writes } from '../rounds/domain/plan-writes.js';
 import { compileProgram, type Program } from '../rounds/program.js';
+import type { Sources } from '../sources/sources.js';
 import { suggestMap } from './domain/suggest-map.js';
 
-export interface SampleJob {
+export interface SourceJob {
   source: PortUse;
+  principal: string;
+  unsaved: SealedConnection[];
+}
+
+export interface SampleJob extends SourceJob {
   limit: number;
 }
 
-export interface PreviewJob {
+export interface PreviewJob extends Omit<SampleJob, 'source'> {
   document: AutomationDocument;
   /** Null to read `limit` of them from the source. */
   samples: Json[] | null;
-  limit: number;
-  unsaved: SealedConnection[];
 }
 
 export type Previewed = Pick<PreviewAnswer, 'samples' | 'results' | 'suggested_map'>;
@@ -39,71 +47,92 @@ const PULL_MS = 20_000;
 /** The worker's side of samples and previews. It opens the source as a drive would, and commits nothing. */
 export class Previewer {
   constructor(
-    private readonly threads: Threads,
+    private readonly sources: Sources,
     private readonly catalog: Catalog,
     private readonly sinks: SinkClient,
   ) {}
 
-  async samples({ source, limit }: SampleJob): Promise<SamplesAnswer> {
-    const items = await this.#read(source, limit, LIMITS.rowBytes);
-    const output_schema =
-      (await this.catalog.source(source.port).outputSchema?.(source.config, this.threads.context)) ?? null;
-    return { samples: items.map(({ payload }) => payload), output_schema };
+  check(job: SourceJob): Promise<Finding[]> {
+    return this.#withSource(job, (port, context) => port.check!(job.source.config, context));
   }
 
-  async preview({ document, samples, limit, unsaved }: PreviewJob): Promise<Previewed> {
-    const program = compileProgram(this.catalog, document);
+  async samples(job: SampleJob): Promise<SamplesAnswer> {
+    const items = await this.#read(job, LIMITS.rowBytes);
+    const schema = await this.#withSource(job, async (port, context) =>
+      port.outputSchema?.(job.source.config, context),
+    );
+    return { samples: items.map(({ payload }) => payload), output_schema: schema ?? null };
+  }
+
+  async preview(job: PreviewJob): Promise<Previewed> {
+    const program = compileProgram(this.catalog, job.document);
     const { source, sink, fields } = program.declaration;
     const items =
-      samples?.map((payload, index) => sampleItem(program, payload, index)) ??
-      (await this.#read(source, limit, LIMITS.messageBytes));
+      job.samples?.map((payload, index) => sampleItem(program, payload, index)) ??
+      (await this.#read({ ...job, source: source! }, LIMITS.messageBytes));
     const { results, writes } = await transform(program, items);
-    const rehearsal = await this.sinks.rehearse({
+    const request = {
       sink,
       fields: fields?.names ?? null,
-      unsaved,
-      items: [...writes.values()],
-    });
-    [...writes.keys()].forEach((index, at) => {
+      unsaved: job.unsaved,
+      items: writes.map(({ write }) => write),
+    };
+    const rehearsal = await this.sinks.rehearse(request);
+    writes.forEach(({ index, write }, at) => {
       const refusal = rehearsal.refusals[at];
-      if (refusal) results[index] = { error: { ...refusal, record: results[index]!.output } };
+      if (refusal && !results[index]!.error)
+        results[index] = { error: { ...refusal, record: parseJson(write.body) } };
     });
     const payloads = items.map(({ payload }) => payload);
     return { samples: payloads, results, suggested_map: suggestMap(payloads, rehearsal.fields) };
   }
 
-  async #read({ port: name, config }: PortUse, limit: number, maxBytes: number): Promise<SourceItem[]> {
-    const port = this.catalog.source(name);
-    const source = port.open(config, this.threads.context);
-    const until = performance.now() + SEARCH_MS;
-    const items: SourceItem[] = [];
-    let bytes = 0;
+  #read(job: SampleJob, maxBytes: number): Promise<SourceItem[]> {
+    const { config } = job.source;
+    return this.#withSource(job, async (port, context) => {
+      const cursor = (await port.start?.(config, context, 'start')) ?? null;
+      const source = port.open(config, context);
+      return firstItems(source, cursor, job.limit, maxBytes).finally(() => source.close());
+    });
+  }
+
+  async #withSource<T>(
+    job: SourceJob,
+    work: (port: SourcePort, context: SourceContext) => Promise<T>,
+  ): Promise<T> {
+    const port = this.catalog.source(job.source.port);
     try {
-      let cursor = (await port.start?.(config, this.threads.context, 'start')) ?? null;
-      for (let more = true; more && performance.now() < until;) {
-        const page = await source.pull({ ...PAGE, cursor, signal: AbortSignal.timeout(PULL_MS) });
-        for (const each of page.items) {
-          const item = each.load();
-          if (!item || item.op === 'delete' || item.fault) continue;
-          const size = Buffer.byteLength(stringifyJson(item.payload));
-          if (items.length > 0 && (bytes += size) > maxBytes) return items;
-          // The first is taken whatever its size, so that a source with items never looks empty.
-          bytes ||= size;
-          if (items.push(item) === limit) return items;
-        }
-        ({ cursor, more } = page);
-      }
-      return items;
-    } catch (error) {
-      throw new Problem(
-        502,
-        error instanceof DriveFault ? error.code : 'source_down',
-        `The source could not be read: ${messageOf(error)}`,
+      return await this.sources.use({ ...job.source, port }, { ...job, reader: null }, (context) =>
+        work(port, context),
       );
-    } finally {
-      await source.close();
+    } catch (error) {
+      const code = error instanceof DriveFault ? error.code : 'source_down';
+      throw new Problem(502, code, `The source could not be read: ${messageOf(error)}`);
     }
   }
+}
+
+async function firstItems(
+  source: Pullable,
+  cursor: Json,
+  limit: number,
+  maxBytes: number,
+): Promise<SourceItem[]> {
+  const until = performance.now() + SEARCH_MS;
+  const items: SourceItem[] = [];
+  let bytes = 0;
+  for (let more = true; more && performance.now() < until;) {
+    const page = await source.pull({ ...PAGE, cursor, signal: AbortSignal.timeout(PULL_MS) });
+    for (const each of page.items) {
+      const item = each.load();
+      if (!item || item.op === 'delete' || item.fault) continue;
+      bytes += Buffer.byteLength(stringifyJson(item.payload));
+      // The first is taken whatever its size, so that a source with items never looks empty.
+      if ((items.length > 0 && bytes > maxBytes) || items.push(item) === limit) return items;
+    }
+    ({ cursor, more } = page);
+  }
+  return items;
 }
 
 function sampleItem({ source }: Program, payload: Json, index: number): SourceItem {
@@ -119,33 +148,37 @@ function sampleItem({ source }: Program, payload: Json, index: number): SourceIt
   };
 }
 
-/** A result for each item, and by index the writes that the destination would get. */
+/** A result for each item, and the writes that the destination would get. With `each`, an output is a list. */
 async function transform(program: Program, items: SourceItem[]) {
   const results: PreviewResult[] = [];
-  const writes = new Map<number, WriteItem>();
+  const writes: { index: number; write: WriteItem }[] = [];
   let bytes = 0;
   for (const item of items) {
     await setImmediate();
-    const { outcome, key, op, body, fields, source, destination } = program.prepare({
-      change: item.change,
-      load: () => item,
-    })!;
-    bytes += Buffer.byteLength(body);
-    if (outcome) results.push('error' in outcome ? { error: outcome.error } : { skipped: true });
-    else if (bytes > LIMITS.messageBytes / 2) {
-      const message = `The outputs pass a preview's limit of ${describeBytes(LIMITS.messageBytes / 2)}. Give fewer samples.`;
+    const prepared = program.prepare({ change: item.change, load: () => item })!;
+    const { outcome, op, elements } = prepared;
+    if (outcome || op === 'delete') {
+      results.push(outcome && 'error' in outcome ? { error: outcome.error } : { skipped: true });
+      continue;
+    }
+    const { parts } = planWrites(
+      prepared,
+      item.change,
+      NO_PROGRESS,
+      new Addresses(NO_ADDRESSES),
+      program.rules,
+    ) as Writes;
+    const own: WriteItem[] = [];
+    for (const part of parts) {
+      if (bytes <= LIMITS.messageBytes) bytes += wireBytes(own[own.push(part.write()) - 1]!, undefined);
+    }
+    if (bytes > LIMITS.messageBytes) {
+      const message = `The outputs pass a preview's limit of ${describeBytes(LIMITS.messageBytes)}. Give fewer samples.`;
       results.push({ error: { code: 'preview_too_large', message } });
     } else {
-      writes.set(results.length, {
-        deliveryKey: item.change,
-        key,
-        op,
-        body,
-        fields,
-        source,
-        ref: destination,
-      });
-      results.push({ output: parseJson(body) });
+      const outputs = own.map(({ body }) => parseJson(body));
+      writes.push(...own.map((write) => ({ index: results.length, write })));
+      results.push({ output: elements ? outputs : outputs[0]! });
     }
   }
   return { results, writes };

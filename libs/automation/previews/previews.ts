@@ -1,5 +1,6 @@
 import type { Principal } from '#access/entities';
 import { requireLevel } from '#access/rights';
+import { askWorker } from '#bus/ask-worker';
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { DocumentFinding, PreviewAnswer, SamplesAnswer } from '#client/answers';
@@ -7,6 +8,7 @@ import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
 import type { Documents } from '#documents/documents';
 import { describeFinding, type Finding } from '#documents/domain/finding';
+import { INSTANT_ADVICE, parseInstant } from '#documents/domain/instant';
 import { refusal } from '#documents/domain/refusal';
 import { findResource } from '#documents/store/resources';
 import type { Json, JsonObject } from '#expression/json';
@@ -16,6 +18,7 @@ import { Admission } from '../commands/admission.js';
 import type { AutomationDocuments } from '../commands/automation-documents.js';
 import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
 import { checkPort } from '../kinds/domain/check-automation.js';
+import { nextFirings } from '../timers/domain/cadence.js';
 import type { Previewed, PreviewJob, SampleJob } from './previewer.js';
 
 export interface PreviewAsk {
@@ -24,9 +27,9 @@ export interface PreviewAsk {
   limit: number;
   /** Documents that it names and that need not be stored yet. */
   with: Json[];
+  /** An instant; now by default. */
+  after?: string;
 }
-
-const WORKER_MS = 60_000;
 
 /** Intake's side of samples and previews. They run with the caller's rights, on a worker. */
 export class Previews {
@@ -44,7 +47,12 @@ export class Previews {
     for (const reference of this.catalog.source(source.port).describe(source.config).references) {
       await requireLevel(this.database, principal.name, 'read', reference);
     }
-    return this.#ask(subjects.workerSamples, { source, limit } satisfies SampleJob);
+    return askWorker(this.bus, subjects.workerSamples, {
+      source,
+      limit,
+      principal: principal.name,
+      unsaved: [],
+    } satisfies SampleJob);
   }
 
   async preview(principal: Principal, ask: PreviewAsk): Promise<PreviewAnswer> {
@@ -56,6 +64,8 @@ export class Previews {
         `Only an automation can be previewed: ${[...this.catalog.kinds.keys()].join(', ')}.`,
       );
     }
+    const after = ask.after === undefined ? Date.now() : parseInstant(ask.after);
+    if (Number.isNaN(after)) throw new Problem(400, 'invalid_request', `after must be an ${INSTANT_ADVICE}`);
     // A map that lacks the key is still being written, which is what a preview is for.
     const { batch, findings } = this.documents.inspect([document, ...ask.with], principal);
     const errors = findings.filter(({ code }) => code !== 'key_unmapped');
@@ -69,30 +79,30 @@ export class Previews {
     if (denied.length > 0) throw refusal(denied.map(located), [document]);
 
     const sources = await Promise.all(
-      blueprint.source.traits.references.map(({ collection, name }) =>
-        findResource(this.database, collection, name),
+      blueprint.source.traits.references.map(
+        async ({ collection, name }) =>
+          collection === 'connections' || findResource(this.database, collection, name),
       ),
     );
-    const samples = ask.samples ?? (sources.every(Boolean) ? null : []);
+    const { schedules = [] } = blueprint.declaration;
+    const firings = nextFirings(schedules, after, 5);
+    const occurrences = firings
+      .slice(0, ask.limit)
+      .map((firing) => ({ ...firing, ...schedules.find(({ name }) => name === firing.schedule)!.payload }));
+    const samples =
+      ask.samples ?? (blueprint.declaration.source ? (sources.every(Boolean) ? null : []) : occurrences);
     const job: PreviewJob = {
       document,
       samples,
       limit: ask.limit,
+      principal: principal.name,
       unsaved: this.automations.unsaved(blueprint, batch),
     };
     const [misfits, previewed] = await Promise.all([
       this.automations.checkDestination(blueprint, batch),
-      this.#ask<Previewed>(subjects.workerPreview, job),
+      askWorker<Previewed>(this.bus, subjects.workerPreview, job),
     ]);
-    return { ...previewed, firings: [], warnings: [...findings, ...misfits.map(located)] };
-  }
-
-  #ask<Answer>(subject: string, job: object): Promise<Answer> {
-    return this.bus.ask<Answer>(subject, job, WORKER_MS).catch((error: unknown) => {
-      throw error instanceof Problem
-        ? error
-        : new Problem(503, 'worker_unavailable', 'No worker answered. Start one, and try again.');
-    });
+    return { ...previewed, firings, warnings: [...findings, ...misfits.map(located)] };
   }
 }
 

@@ -2,17 +2,19 @@ import type { Queryable } from '#database/statement';
 import type { SinkClient } from '#delivery/sink-client';
 import { type Drive, isHalted } from '../drives/domain/drive.js';
 import { pageBytes } from '../drives/domain/page-size.js';
-import { collectedOutcome } from '../ledger/domain/collected.js';
+import { collectedOutcomes, ticketsOf } from '../ledger/domain/collected.js';
 import { type LedgerRow, runnableRows } from '../ledger/domain/row.js';
 import { lastDelivered } from '../ledger/store/delivered-keys.js';
 import { dueChains, storedItems } from '../ledger/store/due-chains.js';
-import type { KnownAddresses } from '../receipts/domain/addresses.js';
-import { findReceipts, takenDestinations } from '../receipts/store/receipts.js';
+import { type KnownAddresses, NO_ADDRESSES, WHOLE } from '../receipts/domain/addresses.js';
+import { findClaims, findReceipts } from '../receipts/store/receipts.js';
 import { type Commit, emptyCommit, recount } from './domain/commit.js';
 import type { Acquired } from './domain/plan-round.js';
 import type { Prepared } from './domain/prepare.js';
+import { dropUnchanged } from './domain/unchanged.js';
 import { prepareSome } from './page-feed.js';
 import type { Program } from './program.js';
+import { findFingerprints } from './store/fingerprints.js';
 
 export type LedgerWork = Pick<Acquired, 'chains' | 'runnable' | 'collected'>;
 
@@ -32,16 +34,14 @@ export async function acquireLedgerWork(
   const inFlight = chains.flatMap(({ rows }) => rows.filter(({ reason }) => reason === 'in_flight'));
   const due = isHalted(drive) ? [] : runnableRows(chains, now, limit, pageBytes(limit));
   const [words, items] = await Promise.all([
-    sinks.collect(inFlight.map(({ ticket }) => ticket!)),
+    sinks.collect(inFlight.flatMap(ticketsOf)),
     storedItems(database, drive.id, due),
   ]);
   const { prepared } = await prepareSome(items, program.prepare);
   return {
     chains,
     runnable: new Map(prepared.map((each, index) => [due[index]!.position, each])),
-    collected: new Map(
-      inFlight.map((row) => [row.position, collectedOutcome(row, words.get(row.ticket!), now)]),
-    ),
+    collected: new Map(inFlight.map((row) => [row.position, collectedOutcomes(row, words, now)])),
   };
 }
 
@@ -71,20 +71,31 @@ export async function rekeyRows(
   return commit;
 }
 
-/** Reads receipts only for a round that deletes, and only if the drive has ever written one. */
+/** Compares only now, and not when the page was read, because the page before may have changed the same records. */
+export async function withoutUnchanged(database: Queryable, drive: Drive, items: Prepared[]) {
+  const keys = items.flatMap(({ fingerprint }) => (fingerprint?.value ? fingerprint.key : []));
+  if (keys.length === 0) return { fresh: items, unchanged: [] };
+  return dropUnchanged(items, await findFingerprints(database, drive.id, keys), drive.salt);
+}
+
+/** Reads the receipts of only those records whose writes depend on them, and only if the drive has ever written one. */
 export async function acquireAddresses(
-  { database, program }: { database: Queryable; program: Program },
-  drive: Drive,
+  { database, program: { rules } }: { database: Queryable; program: Program },
+  { receiptSet, hasNaturalKeys, hasReceiptedKeys }: Drive,
   items: Prepared[],
 ): Promise<KnownAddresses | null> {
-  const keys = [...new Set(items.filter(({ op }) => op === 'delete').map(({ key }) => key))];
-  if (keys.length === 0) return null;
-  const { receiptSet, hasNaturalKeys, hasReceiptedKeys } = drive;
-  const receipts = hasReceiptedKeys
-    ? await findReceipts(database, receiptSet, keys)
-    : new Map<string, string>();
-  const doubtful = hasReceiptedKeys && hasNaturalKeys ? keys.filter((key) => !receipts.has(key)) : [];
-  const taken =
-    doubtful.length > 0 ? await takenDestinations(database, receiptSet, doubtful) : new Set<string>();
-  return { receipts, taken, hasNaturalKeys, hasReceiptedKeys, copiesKey: program.copiesKey };
+  const placed = items.filter(
+    ({ op, outcome }) => !outcome && (op === 'delete' || rules.hasEach || rules.givesRefs),
+  );
+  if (placed.length === 0) return null;
+  const known = { ...NO_ADDRESSES, hasNaturalKeys, hasReceiptedKeys, copiesKey: rules.copiesKey };
+  if (!hasReceiptedKeys) return known;
+  const receipts = await findReceipts(database, receiptSet, [...new Set(placed.map(({ key }) => key))]);
+  const vacated = placed.flatMap(({ key, op, elements, turned }) => {
+    if (op === 'upsert' && !elements) return [];
+    const kept = new Set(elements?.map(({ slot }) => slot));
+    const slots = receipts.get(key) ?? (op === 'delete' && !turned ? new Map([[WHOLE, null]]) : []);
+    return [...slots].flatMap(([slot, destination]) => (kept.has(slot) ? [] : (destination ?? key)));
+  });
+  return { ...known, receipts, claims: await findClaims(database, receiptSet, [...new Set(vacated)]) };
 }

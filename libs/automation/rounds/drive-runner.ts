@@ -1,51 +1,63 @@
 import { LRUCache } from 'lru-cache';
-import { messageOf } from '#documents/domain/wording';
-import type { Catalog } from '#plugin/catalog';
 import type { SinkClient } from '#delivery/sink-client';
 import type { Logger } from '#host/logger';
+import type { Catalog } from '#plugin/catalog';
 import type { Trouble } from '#plugin/outcome';
+import type { Pullable } from '#plugin/source';
 import { Fenced, type Lease } from '#slots/lease';
 import type { Threads } from '#threads/threads';
 import { automationById } from '../commands/store/automations.js';
-import { nextCondition } from '../drives/domain/condition.js';
-import { type Drive, isHalted, unresolved } from '../drives/domain/drive.js';
+import { conditionAfter } from '../drives/domain/condition.js';
+import { type Drive, isHalted, MAIN_DRIVE, RECONCILE_DRIVE } from '../drives/domain/drive.js';
 import { takeDrive } from '../drives/store/drives.js';
 import { missingRight } from '../drives/store/subject.js';
-import { nextDueAt } from '../ledger/store/due-chains.js';
+import { NOTHING } from '../kinds/domain/no-source.js';
 import { OpenKeys } from '../ledger/store/open-keys.js';
+import { Reconciler } from '../receipts/reconciler.js';
+import { runRetirement } from '../sources/retirement.js';
+import type { Sources } from '../sources/sources.js';
+import { Timer } from '../timers/domain/timer.js';
 import { emptyCommit } from './domain/commit.js';
+import { troubleOf } from './domain/trouble.js';
 import { PageFeed } from './page-feed.js';
 import { compileProgram, type Program } from './program.js';
-import { Round, type Turn } from './round.js';
 import { commitRound } from './store/commit-round.js';
+import { takeRounds } from './take-rounds.js';
 
-/** After work, a drive keeps its slot and listens this long, so a steady trickle needs no wake-ups. */
-const LINGER_MS = 1000;
-/** Keeps a drive that can get nothing done from spinning. */
-const STALLED_MS = 100;
+export interface DriveServices {
+  threads: Threads;
+  catalog: Catalog;
+  sources: Sources;
+  sinks: SinkClient;
+  log: Logger;
+}
 
-/** The work of a slot in the `rounds` role: round after round, until the drive is idle or its turn is over. */
+type Compiled = { program: Program; subject: string };
+
+/** The work of a slot in the `rounds` role: it opens the drive's source, and takes one turn. */
 export class DriveRunner {
-  readonly #programs = new LRUCache<string, Program>({ max: 1000 });
+  readonly #compiled = new LRUCache<string, Compiled>({ max: 1000 });
   readonly #backlogged = new Set<Lease>();
 
-  constructor(
-    private readonly threads: Threads,
-    private readonly catalog: Catalog,
-    private readonly sinks: SinkClient,
-    private readonly log: Logger,
-  ) {}
+  constructor(private readonly services: DriveServices) {}
 
   /** Answers with when the drive is next due. */
   async run(lease: Lease): Promise<number | null> {
-    const drive = await takeDrive(this.threads.database, lease.claim);
-    if (!drive) return null;
+    const { threads, log } = this.services;
+    const { database } = threads;
+    const drive = await takeDrive(database, lease.claim);
+    if (!drive) {
+      const warn = (err: unknown) =>
+        log.warn({ err }, 'What a sync left in its source could not be removed yet');
+      return runRetirement({ ...this.services, database }, lease, warn);
+    }
     if (!isHalted(drive) && drive.retryAt !== null && drive.retryAt > lease.now()) return drive.retryAt;
     try {
-      return await this.#turn(drive, lease);
+      const dueAt = await this.#turn(drive, lease);
+      return dueAt < Infinity ? dueAt : null;
     } catch (error) {
       if (!(error instanceof Fenced)) throw error;
-      this.log.info(
+      log.info(
         { automation_id: drive.automationId, drive: drive.name, epoch: drive.epoch },
         'A round was fenced',
       );
@@ -55,81 +67,113 @@ export class DriveRunner {
     }
   }
 
-  async #turn(taken: Drive, lease: Lease): Promise<number | null> {
-    const { database } = this.threads;
+  async #turn(taken: Drive, lease: Lease): Promise<number> {
+    const { database } = this.services.threads;
     const unmet = taken.phase !== 'blocked' && (await missingRight(database, taken.automationId));
     const drive = unmet ? await this.#setBack(taken, unmet, lease) : taken;
-    const opened = await this.#open(drive);
-    if ('phase' in opened) return (await this.#setBack(drive, opened, lease)).retryAt;
-    const shared = {
-      database,
-      sinks: this.sinks,
-      lease,
-      openKeys: new OpenKeys(database),
-      backlogged: () => this.#backlogged.size,
-    };
-    return this.#rounds({ ...shared, ...opened }, drive).finally(() => opened.feed.close());
-  }
-
-  /** The document that it reads may be newer than the drive's generation. Then the round is fenced before it writes. */
-  async #open({ id, generation, automationId }: Drive): Promise<Pick<Turn, 'program' | 'feed'> | Trouble> {
-    const version = `${id}@${generation}`;
-    const cached = this.#programs.get(version);
-    const document =
-      cached?.document ?? (await automationById(this.threads.database, automationId))?.document;
-    if (!document) throw new Fenced();
+    let isOpen = false;
     try {
-      const program = cached ?? compileProgram(this.catalog, document);
-      this.#programs.set(version, program);
-      const { port, config } = program.source;
-      return { program, feed: new PageFeed(port.open(config, this.threads.context), program.prepare) };
+      const compiled = await this.#compile(drive);
+      return await this.#withSource(drive, compiled, lease, (source) => {
+        isOpen = true;
+        return drive.name === RECONCILE_DRIVE
+          ? this.#reconcile(drive, compiled.program, source, lease)
+          : this.#rounds(drive, compiled.program, source, lease);
+      });
     } catch (error) {
-      const message = `A worker cannot run this automation; it may lack a plugin. ${messageOf(error)}`;
-      return { phase: 'degraded', code: 'not_runnable', message };
+      if (isOpen || error instanceof Fenced) throw error;
+      const trouble = troubleOf(
+        error,
+        'not_runnable',
+        'A worker cannot run this automation; it may lack a plugin',
+      );
+      return (await this.#setBack(drive, trouble, lease)).retryAt ?? Infinity;
     }
   }
 
-  async #rounds(turn: Turn, drive: Drive): Promise<number | null> {
-    const { database, lease } = turn;
-    const rowsDueAt = async () =>
-      unresolved(drive.ledger) > 0 ? nextDueAt(database, drive.id, isHalted(drive)) : null;
-    let dueAt = await rowsDueAt();
-    let waitMs = 0;
-    for (;;) {
-      const end = await new Round(turn, drive).run(dueAt !== null && dueAt <= lease.now(), waitMs);
-      this.#logChange(drive, end.drive);
-      drive = end.drive;
-      dueAt = await rowsDueAt();
-      const now = lease.now();
-      if (isHalted(drive)) return dueAt;
-      if (drive.retryAt !== null) return drive.retryAt;
-      if (lease.yielding.aborted) return now;
-      const hasMore = end.more && drive.phase === 'active';
-      const isDue = hasMore || (dueAt !== null && dueAt <= now);
-      if (!isDue && end.againInMs !== undefined)
-        return Math.min(dueAt ?? Infinity, now + Math.max(1, end.againInMs));
-      if (!end.progressed && (waitMs === 0 || !isDue)) return isDue ? now + STALLED_MS : dueAt;
-      this.#backlogged[hasMore ? 'add' : 'delete'](lease);
-      waitMs = isDue ? 0 : Math.min(LINGER_MS, (dueAt ?? Infinity) - now);
+  /** The document that it reads may be newer than the drive's generation. Then the round is fenced before it writes. */
+  async #compile({ id, name, generation, automationId }: Drive): Promise<Compiled> {
+    const version = `${id}@${generation}`;
+    const cached = this.#compiled.get(version);
+    if (cached) return cached;
+    const automation = await automationById(this.services.threads.database, automationId);
+    if (!automation) throw new Fenced();
+    const program = compileProgram(this.services.catalog, automation.document, name);
+    const compiled = { program, subject: automation.subject };
+    this.#compiled.set(version, compiled);
+    return compiled;
+  }
+
+  #withSource<T>(
+    drive: Drive,
+    { program, subject }: Compiled,
+    lease: Lease,
+    work: (source: Pullable) => Promise<T>,
+  ) {
+    if (isHalted(drive)) return work(NOTHING);
+    if (drive.name !== MAIN_DRIVE && drive.name !== RECONCILE_DRIVE) {
+      // A drive outlives its schedule while its ledger has open rows.
+      const schedule = program.declaration.schedules?.find(({ name }) => name === drive.name);
+      return work(schedule ? new Timer(schedule, () => lease.now()) : NOTHING);
+    }
+    const { port, config } = program.source;
+    const reading = { reader: drive.name === MAIN_DRIVE ? drive.salt : null, principal: subject };
+    return this.services.sources.use(program.source, reading, (context) => work(port.open(config, context)));
+  }
+
+  #rounds(drive: Drive, program: Program, source: Pullable, lease: Lease): Promise<number> {
+    const { database, bus } = this.services.threads;
+    const feed = new PageFeed(source, program.prepare);
+    const backlogged = () => this.#backlogged.size;
+    const turn = {
+      ...this.services,
+      database,
+      bus,
+      lease,
+      program,
+      feed,
+      backlogged,
+      openKeys: new OpenKeys(database),
+    };
+    return takeRounds(turn, drive, {
+      changed: (before, after) => this.#logChange(before, after),
+      backlogged: (hasMore) => this.#backlogged[hasMore ? 'add' : 'delete'](lease),
+    }).finally(() => feed.close());
+  }
+
+  async #reconcile(
+    drive: Drive,
+    { reconcile, round }: Program,
+    source: Pullable,
+    lease: Lease,
+  ): Promise<number> {
+    const { database, bus } = this.services.threads;
+    try {
+      if (!reconcile || isHalted(drive)) return Infinity;
+      const reconciler = new Reconciler({
+        database,
+        bus,
+        lease,
+        source,
+        settings: reconcile,
+        workMs: round.workMs,
+      });
+      while ((drive.pullAt ?? 0) <= lease.now()) {
+        if (lease.yielding.aborted) return lease.now();
+        const before = drive;
+        this.#logChange(before, (drive = await reconciler.step(drive)));
+        if (drive.phase !== 'active') return drive.retryAt ?? Infinity;
+      }
+      return drive.pullAt!;
+    } finally {
+      await source.close();
     }
   }
 
   /** Commits a trouble that keeps any round from starting. */
-  async #setBack(drive: Drive, setback: Trouble, lease: Lease): Promise<Drive> {
-    const { suspicion, ledger } = drive;
-    const situation = {
-      setback,
-      suspicion,
-      ledger,
-      maxUnresolved: Infinity,
-      isOnce: false,
-      now: lease.now(),
-      random: Math.random(),
-    };
-    const next = await commitRound(
-      this.threads.database,
-      emptyCommit({ ...drive, ...nextCondition(drive, situation) }),
-    );
+  async #setBack(drive: Drive, trouble: Trouble, lease: Lease): Promise<Drive> {
+    const condition = conditionAfter(drive, trouble, lease.now(), Math.random());
+    const next = await commitRound(this.services.threads.database, emptyCommit({ ...drive, ...condition }));
     this.#logChange(drive, next);
     return next;
   }
@@ -137,6 +181,6 @@ export class DriveRunner {
   #logChange(before: Drive, { automationId, name, phase, lastError }: Drive): void {
     if (phase === before.phase) return;
     const context = { automation_id: automationId, drive: name, phase, code: lastError?.code };
-    this.log[phase === 'active' ? 'info' : 'warn'](context, `A drive is now ${phase}`);
+    this.services.log[phase === 'active' ? 'info' : 'warn'](context, `A drive is now ${phase}`);
   }
 }

@@ -21,7 +21,7 @@ export async function prepareSome(items: readonly PageItem[], prepare: (item: Pa
     const result = prepare(item);
     if (result) prepared.push(result);
     passed += 1;
-    if ((length += (result?.body.length ?? 0) + (result?.source?.length ?? 0)) > PREPARED_LENGTH) break;
+    if ((length += result ? lengthOf(result) : 0) > PREPARED_LENGTH) break;
     // The clock costs 0.2 µs, so it is read only now and then, and after each item that may have run out of budget.
     if ((passed % 8 > 0 && result?.outcome?.status !== 'failed') || performance.now() < sliceEndsAt) continue;
     await setImmediate();
@@ -29,6 +29,12 @@ export async function prepareSome(items: readonly PageItem[], prepare: (item: Pa
     sliceEndsAt = performance.now() + SLICE_MS;
   }
   return { prepared, rest: items.slice(passed) };
+}
+
+function lengthOf({ body, source, elements }: Prepared): number {
+  const ofElements =
+    elements?.reduce((sum, each) => sum + each.body.length + (each.value?.length ?? 0), 0) ?? 0;
+  return body.length + (source?.length ?? 0) + ofElements;
 }
 
 /** A page whose cursor is not yet committed, with the items that no round has settled. */
@@ -85,6 +91,10 @@ export class PageFeed {
   settle(left: Prepared[], wholePage: Page | null): void {
     if (wholePage && left.length === 0) this.#open = undefined;
     else if (this.#open) this.#open.ready = [...left, ...this.#open.ready];
+  }
+
+  committed(cursor: Json): void {
+    this.source.committed?.(cursor);
   }
 
   /** Ends a pull that is waiting for news. */

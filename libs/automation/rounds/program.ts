@@ -1,32 +1,62 @@
 import type { Catalog } from '#plugin/catalog';
 import type { PageItem } from '#plugin/source';
+import { MAIN_DRIVE } from '../drives/domain/drive.js';
 import { type AutomationDocument, type Blueprint, blueprintOf } from '../kinds/domain/blueprint.js';
 import { isCopy } from '../receipts/domain/addresses.js';
+import { compileCadence, type Next } from '../timers/domain/cadence.js';
+import type { ReceiptRules } from './domain/note-delivery.js';
+import type { WriteRules } from './domain/plan-writes.js';
 import { type Prepared, preparer } from './domain/prepare.js';
 
-/** An automation's document, compiled for its rounds. */
-export interface Program extends Blueprint {
-  prepare: (item: PageItem) => Prepared | null;
+/** What a round has to know of its sink. */
+export interface SinkRules extends WriteRules, ReceiptRules {
   /** Whether the destination keeps one record per key. */
   isKeyed: boolean;
   isOnce: boolean;
   copiesKey: boolean;
 }
 
-export function compileProgram(catalog: Catalog, document: AutomationDocument): Program {
+/** An automation's document, compiled for the rounds of one of its drives. */
+export interface Program extends Blueprint {
+  prepare: (item: PageItem) => Prepared | null;
+  rules: SinkRules;
+  /** When the next poll is due after one has ended, if the drive polls. */
+  nextPoll: Next | null;
+  listens: boolean;
+}
+
+export function compileProgram(catalog: Catalog, document: AutomationDocument, drive = MAIN_DRIVE): Program {
   const blueprint = blueprintOf(catalog, document);
-  const { kind, source, sink } = blueprint;
-  const { keyFields, seesSource } = sink.traits;
-  const { operations, delivery } = sink.port;
-  const { keyExpression } = source.traits;
+  const { kind, source, sink, declaration, keepsReceipts } = blueprint;
+  const { keyFields, seesSource, givesRefs = false, keepsOnePerKey = false } = sink.traits;
+  const { keyExpression, pace } = drive === MAIN_DRIVE ? source.traits : {};
+  const { onDelete, onFiltered = blueprint.reconcile ? 'delete' : 'skip' } = declaration;
+  const { operations } = sink;
   const transform = kind.transform(document);
-  const copiesKey = (keyFields ?? []).every((field) => isCopy(transform.expressionOf?.(field) ?? ''));
-  const prepare = preparer({ transform, keyExpression, keyFields, seesSource, operations });
+  const isPolled = pace === 'polled';
   return {
     ...blueprint,
-    prepare,
-    copiesKey,
-    isKeyed: keyFields !== undefined,
-    isOnce: delivery === 'at_most_once',
+    prepare: preparer({
+      transform,
+      keyExpression,
+      keyFields,
+      seesSource,
+      isPolled,
+      operations,
+      onDelete,
+      onFiltered,
+    }),
+    rules: {
+      hasKeyFields: keyFields !== undefined,
+      givesRefs,
+      keepsReceipts,
+      canDelete: operations.includes('delete'),
+      isKeyed: keyFields !== undefined || givesRefs || keepsOnePerKey,
+      isOnce: sink.port.delivery === 'at_most_once',
+      copiesKey: (keyFields ?? []).every((field) => isCopy(transform.expressionOf?.(field) ?? '')),
+      hasEach: transform.each !== undefined,
+    },
+    nextPoll: isPolled ? compileCadence(declaration.poll ?? { interval: '1m' }) : null,
+    listens: pace === 'listening',
   };
 }

@@ -1,24 +1,34 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import type { Bus } from '#bus/bus';
+import { subjects } from '#bus/subjects';
 import type { Queryable } from '#database/statement';
 import type { Attempt } from '#delivery/domain/settle-attempt';
 import type { SinkClient } from '#delivery/sink-client';
-import { messageOf } from '#documents/domain/wording';
 import { DriveFault, isInFlight, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
 import type { Page } from '#plugin/source';
 import { Fenced, type Lease } from '#slots/lease';
 import { isSuspected } from '../drives/domain/condition.js';
-import { type Drive, isHalted, unresolved } from '../drives/domain/drive.js';
+import { type Drive, isHalted, ROUNDS_ROLE, unresolved } from '../drives/domain/drive.js';
 import { DEFAULT_PAGE_SIZE, nextPageSize, type Pace, pageSizeOf } from '../drives/domain/page-size.js';
 import { fenceOf } from '../drives/store/drives.js';
 import type { OpenKeys } from '../ledger/store/open-keys.js';
-import { acquireAddresses, acquireLedgerWork, NO_LEDGER_WORK, rekeyRows } from './acquire.js';
+import { restartPass } from '../receipts/store/reconcile.js';
+import {
+  acquireAddresses,
+  acquireLedgerWork,
+  NO_LEDGER_WORK,
+  rekeyRows,
+  withoutUnchanged,
+} from './acquire.js';
 import type { Commit } from './domain/commit.js';
+import { answerEntries } from './domain/entry.js';
 import { matchAnswers } from './domain/match-answers.js';
 import { type Acquired, type Plan, planRound } from './domain/plan-round.js';
 import type { Prepared } from './domain/prepare.js';
 import { recordIntents, settleRound } from './domain/settle-round.js';
+import { troubleOf } from './domain/trouble.js';
 import { Interrupted, type PageFeed } from './page-feed.js';
 import type { Program } from './program.js';
 import { commitRound } from './store/commit-round.js';
@@ -26,6 +36,7 @@ import { commitRound } from './store/commit-round.js';
 /** What the rounds of one turn on a slot share. */
 export interface Turn {
   database: Queryable;
+  bus: Bus;
   sinks: SinkClient;
   program: Program;
   lease: Lease;
@@ -41,8 +52,6 @@ export interface RoundEnd {
   progressed: boolean;
   /** Whether the source is known to hold more. */
   more: boolean;
-  /** When the source wants to be pulled again, if it said. */
-  againInMs?: number;
 }
 
 /** An answer that is in flight at the round's deadline gets this long to be reported before it is unknown. */
@@ -65,7 +74,7 @@ export class Round {
   /** `waitMs` is how long to wait for a first fresh item. */
   async run(hasDueRows: boolean, waitMs: number): Promise<RoundEnd> {
     const { database, program, lease, feed, openKeys, sinks } = this.turn;
-    const { isKeyed, round, sink } = program;
+    const { rules, round, sink, nextPoll } = program;
     const before = this.drive;
     const pageSize = pageSizeOf(before.pageSize, sink.port, round.pageSize);
 
@@ -74,22 +83,26 @@ export class Round {
       : NO_LEDGER_WORK;
     const rekeyed = await rekeyRows(database, before, work);
     if (rekeyed) return { drive: await this.#commit(rekeyed), progressed: true, more: true };
-    const { fresh, wholePage } = await this.#acquirePage(pageSize, waitMs);
+    const { fresh: taken, wholePage } = await this.#acquirePage(pageSize, waitMs);
+    if (wholePage?.truncated) await this.#afterTruncation();
+    const { fresh, unchanged } = await withoutUnchanged(database, before, taken);
     const standing = await openKeys.standing(before, fresh);
-    const addresses = isKeyed
-      ? await acquireAddresses(this.turn, before, [...work.runnable.values(), ...fresh])
-      : null;
-    const acquired: Acquired = { ...work, ...standing, fresh, addresses };
-
-    const plan = planRound(before, acquired, { isKeyed, probes: this.#probes(), random: Math.random });
+    const addresses = await acquireAddresses(
+      this.turn,
+      before,
+      work.runnable.size > 0 ? [...work.runnable.values(), ...fresh] : fresh,
+    );
+    const acquired: Acquired = { ...work, ...standing, fresh, unchanged, addresses };
+    const plan = planRound(before, acquired, { ...rules, probes: this.#probes(), random: Math.random });
     if (plan.sendable.length > 0) await this.#deliver(acquired, plan);
 
     const result = {
       ...this.#attempt(),
+      ...rules,
       wholePage,
+      nextPoll,
       trouble: this.#trouble,
       maxUnresolved: round.maxUnresolved,
-      isKeyed,
     };
     const { commit, left } = settleRound(this.drive, acquired, plan, result);
     feed.settle(left, wholePage);
@@ -104,7 +117,7 @@ export class Round {
       commit.drive.pageSize = nextPageSize(pageSize, load, sink.port, round.pageSize);
     }
     const progressed =
-      left.length < fresh.length ||
+      left.length < taken.length ||
       commit.rows.length > 0 ||
       !isDeepStrictEqual(commit.drive.cursor, before.cursor);
     const isIdle =
@@ -115,15 +128,27 @@ export class Round {
     const drive = isIdle ? before : await this.#commit(commit);
     if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
       sinks.forget(this.#write);
-    return { drive, progressed, more, againInMs: wholePage?.againInMs };
+    return { drive, progressed, more };
+  }
+
+  /** Asking again after a crash is harmless, so this comes before the commit that passes the page. */
+  async #afterTruncation(): Promise<void> {
+    const { database, bus, program } = this.turn;
+    if (program.reconcile) {
+      await restartPass(database, this.drive.automationId);
+      return bus.hint(subjects.slotsDue(ROUNDS_ROLE));
+    }
+    const message =
+      'The source was emptied without saying which records it held, so the destination still has them.';
+    this.#trouble = { phase: 'blocked', code: 'source_truncated', message };
   }
 
   /** While its destination seems down, a drive sends only a few records to find out. */
   #probes(): number | null {
-    const { isOnce, sink } = this.turn.program;
+    const { rules, sink } = this.turn.program;
     const isDown =
       isSuspected(this.drive) || (this.drive.phase === 'degraded' && sink.port.batching === 'item');
-    return isDown ? (isOnce ? 1 : 4) : null;
+    return isDown ? (rules.isOnce ? 1 : 4) : null;
   }
 
   async #acquirePage(
@@ -131,7 +156,7 @@ export class Round {
     waitMs: number,
   ): Promise<{ fresh: Prepared[]; wholePage: Page | null }> {
     const { program, feed, lease } = this.turn;
-    const { cursor, ahead, ledger } = this.drive;
+    const { cursor, ahead, ledger, pullAt } = this.drive;
     const { workMs, maxUnresolved } = program.round;
     const room = maxUnresolved - unresolved(ledger);
     // Probes choose from as many records as they can, to get past a run of bad ones.
@@ -141,7 +166,8 @@ export class Round {
     );
     const interrupt = () => feed.interrupt();
     this.#deadline = lease.now() + workMs;
-    if (room <= 0 || isHalted(this.drive)) return { fresh: [], wholePage: null };
+    if (room <= 0 || isHalted(this.drive) || (pullAt ?? 0) > lease.now())
+      return { fresh: [], wholePage: null };
     if (waitMs > 0) lease.yielding.addEventListener('abort', interrupt);
     try {
       const taken = await feed.take({ cursor, ahead, limit, waitMs, timeoutMs: workMs }, limit);
@@ -161,9 +187,9 @@ export class Round {
 
   async #deliver(acquired: Acquired, plan: Plan): Promise<void> {
     const { program, lease } = this.turn;
-    const inputs = plan.sendable.map(({ write }) => write!);
+    const inputs = plan.writes;
     const deadlineAt = this.#deadline + REPORT_MS;
-    if (program.isOnce) {
+    if (program.rules.isOnce) {
       const { revision } = await this.#commit(
         recordIntents(this.drive, acquired, plan, this.#write, deadlineAt, this.#attempt()),
       );
@@ -176,7 +202,7 @@ export class Round {
       const isExact = () =>
         items.length === inputs.length &&
         items.every((item, i) => item.deliveryKey === inputs[i]!.deliveryKey);
-      if (hasWritten || (program.isOnce && !isExact())) {
+      if (hasWritten || (program.rules.isOnce && !isExact())) {
         const message =
           "The kind's round consumer wrote twice, or gave an at-most-once sink other than its inputs.";
         throw new DriveFault('blocked', 'invalid_write', message);
@@ -196,13 +222,10 @@ export class Round {
       ));
       const { code, message } = trouble;
       outcomes = inputs.map(() =>
-        program.isOnce && hasWritten ? { status: 'uncertain', error: { code, message } } : NOT_SENT,
+        program.rules.isOnce && hasWritten ? { status: 'uncertain', error: { code, message } } : NOT_SENT,
       );
     }
-    plan.sendable.forEach((entry, index) => {
-      entry.answer = outcomes[index]!;
-      entry.deadlineAt = deadlineAt;
-    });
+    answerEntries(plan.sendable, outcomes, deadlineAt);
   }
 
   async #send(items: readonly WriteItem[]): Promise<Outcome[]> {
@@ -219,7 +242,7 @@ export class Round {
       fields: program.declaration.fields?.names ?? null,
       timeLeftMs: this.#deadline - startedAt,
     };
-    const { outcomes, trouble } = await sinks.write(header, items, program.isOnce);
+    const { outcomes, trouble } = await sinks.write(header, items, program.rules.isOnce);
     this.#trouble = trouble ?? this.#trouble;
     if (!trouble || trouble.code === 'destination_timeout') {
       const started = outcomes.reduce((count, outcome) => count + Number(!isNotSent(outcome)), 0);
@@ -244,10 +267,4 @@ export class Round {
       random: Math.random,
     };
   }
-}
-
-function troubleOf(error: unknown, code: string, what: string): Trouble {
-  return (
-    error instanceof DriveFault ? error : new DriveFault('degraded', code, `${what}: ${messageOf(error)}`)
-  ).trouble;
 }

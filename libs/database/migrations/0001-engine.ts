@@ -1,4 +1,4 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { ForwardMigration } from '../forward-migration.js';
 
 /*
  * Whatever users or destinations wrote (documents, keys, payloads, errors) is kept as JSON in `text`
@@ -209,13 +209,6 @@ create table pawl.retired_receipts (
 );
 `;
 
-/** TypeORM orders migrations by the last 13 digits of their names. */
-export class Engine0000000000001 implements MigrationInterface {
-  async up(runner: QueryRunner): Promise<void> {
-    await runner.query(SCHEMA);
-  }
-
-  down(): Promise<void> {
-    return Promise.reject(new Error('Migrations run forwards only; restore a backup to go back.'));
-  }
+export class Engine0000000000001 extends ForwardMigration {
+  protected readonly sql = SCHEMA;
 }

@@ -16,6 +16,6 @@ export function describePath(path: Path): string {
   return path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('');
 }
 
-export function describeFinding({ path, message }: Finding): string {
+export function describeFinding({ path, message }: Pick<Finding, 'path' | 'message'>): string {
   return path.length > 0 ? `${describePath(path)}: ${message}` : message;
 }

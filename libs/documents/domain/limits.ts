@@ -1,12 +1,15 @@
 const MiB = 1024 * 1024;
 
-/** Each size limit is named in the refusal that it causes. A service sets the first four from its settings at start-up. */
+/** Each size limit is named in the refusal that it causes. A service sets the first six from its settings at start-up. */
 export const LIMITS = {
   requestBytes: 32 * MiB,
   jsonDepth: 128,
   rowBytes: 4 * MiB,
   /** For tombstones, command outcomes and retired receipts. */
   retentionMs: 30 * 86_400_000,
+  slotsPerItem: 1000,
+  /** The answer of `transform.call`, and the output of a step. */
+  preparedBytes: MiB,
   documentBytes: MiB,
   documentsPerApply: 10_000,
   /** In a body that is parsed as a whole. Parsing takes up to 100 bytes for each, however short its text. */

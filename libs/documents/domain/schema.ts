@@ -11,6 +11,13 @@ export type Check = (value: Json) => Finding[];
 export const NAME = /^[A-Za-z0-9_-]{1,100}$/;
 export const nameSchema = { type: 'string', format: 'pawl-name' } as const;
 
+/** The name of a variable in expressions. */
+export const variableSchema = {
+  type: 'string',
+  pattern: '^[A-Za-z_][A-Za-z0-9_]*$',
+  maxLength: 100,
+} as const;
+
 export function isName(text: string): boolean {
   return NAME.test(text);
 }

@@ -1,6 +1,8 @@
 import type { OpenState } from '#client/answers';
 import type { JsonObject } from '#expression/json';
+import type { Schedule } from '#plugin/schedule';
 import type { SourceItem, StartPoint } from '#plugin/source';
+import { MAIN_DRIVE } from '../../drives/domain/drive.js';
 import type { AutomationDocument, Use } from '../../kinds/domain/blueprint.js';
 
 /** What a document's ports say about the data that it names. */
@@ -13,6 +15,11 @@ export interface Wiring {
   /** Whether a new start in the source would pass over what it holds already. */
   startsNow: boolean;
   isOnce: boolean;
+  /** Without their payloads. */
+  schedules: Schedule[];
+  reconciles: boolean;
+  /** Whether every delivered record gets a receipt. */
+  keepsReceipts: boolean;
   references: Pick<Use, 'collection' | 'name' | 'level'>[];
 }
 
@@ -35,15 +42,16 @@ export type AutomationEvent =
   | { type: 'source_replaced' }
   | { type: 'sink_replaced' }
   | { type: 'keying_changed' }
-  | { type: 'paused' | 'resumed' | 'run_requested'; drives: string[] }
+  | { type: 'drives_changed'; added: string[]; removed: string[] }
+  | { type: 'rescheduled'; drive: string; after: number }
+  | { type: 'paused' | 'resumed'; drives: string[] }
+  | { type: 'run_requested'; drives: string[]; at: number; confirm: boolean }
   | { type: 'resync_requested'; from: StartPoint }
   | { type: 'identity_set'; subject: string }
   | { type: 'action_taken'; action: string; outcome: JsonObject; items: SourceItem[] }
   | { type: 'replay_requested'; states: OpenState[]; keys?: string[] }
   | { type: 'discard_requested'; keys: string[] }
   | { type: 'deleted' };
-
-export const MAIN_DRIVE = 'main';
 
 export function evolve(state: Automation | null, event: AutomationEvent): Automation | null {
   if (event.type === 'installed') {
@@ -65,6 +73,11 @@ export function evolve(state: Automation | null, event: AutomationEvent): Automa
   switch (event.type) {
     case 'reconfigured':
       return { ...state, document: event.document, wiring: event.wiring };
+    case 'drives_changed': {
+      const kept = Object.entries(state.drives).filter(([name]) => !event.removed.includes(name));
+      const added = event.added.map((name) => [name, state.drives[MAIN_DRIVE]!] as const);
+      return { ...state, drives: Object.fromEntries([...kept, ...added]) };
+    }
     case 'identity_set':
       return { ...state, subject: event.subject, identityGeneration: state.identityGeneration + 1 };
     case 'paused':

@@ -9,7 +9,8 @@ import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
 
 export type Instruction =
   | { command: 'install' | 'reconfigure'; input: AutomationDocument }
-  | { command: 'pause' | 'resume' | 'run_now'; input: { drive?: string } }
+  | { command: 'pause' | 'resume'; input: { drive?: string } }
+  | { command: 'run_now'; input: { drive?: string; confirm?: boolean } }
   | { command: 'resync'; input: { from?: string; confirm?: boolean } }
   | { command: 'replay'; input: { keys?: Json[]; states?: OpenState[] } }
   | { command: 'discard'; input: { keys: Json[] } }
@@ -50,7 +51,13 @@ const CONTROLS: Record<
   reconfigure: { description: 'Replaces its document.', input: { type: 'object' } },
   pause: { description: 'Stops reading and sending.', input: drive },
   resume: { description: 'Ends a pause.', input: drive },
-  run_now: { description: 'Makes it due at once, even while it is backing off.', input: drive },
+  run_now: {
+    description: 'Makes it due at once, even while it is backing off. A timer fires.',
+    input: closedObject({
+      drive: nameSchema,
+      confirm: { type: 'boolean', description: 'Lets one reconcile pass delete more than max_delete_ratio.' },
+    }),
+  },
   resync: {
     description: 'Reads the source again, under new delivery keys.',
     input: closedObject({ from, confirm: { type: 'boolean' } }),

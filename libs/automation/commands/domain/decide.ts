@@ -1,15 +1,20 @@
 import { Problem } from '#client/problem';
+import { INSTANT_ADVICE, parseInstant } from '#documents/domain/instant';
 import { quote, suggest } from '#documents/domain/wording';
 import { canonicalJson, type Json } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
 import { keyText } from '#plugin/key';
 import type { StartPoint } from '#plugin/source';
+import { MAIN_DRIVE, RECONCILE_DRIVE } from '../../drives/domain/drive.js';
 import { type AutomationDocument, type Blueprint, blueprintOf } from '../../kinds/domain/blueprint.js';
-import { type Automation, type AutomationEvent, MAIN_DRIVE, type Wiring } from './automation.js';
+import { cadenceIdentity } from '../../timers/domain/cadence.js';
+import { startOf } from '../../timers/domain/timer.js';
+import { type Automation, type AutomationEvent, type Wiring } from './automation.js';
 import type { Command } from './command.js';
 import { takeAction } from './take-action.js';
 
-export function wiringOf({ kind, document, source, sink, references }: Blueprint): Wiring {
+export function wiringOf(blueprint: Blueprint): Wiring {
+  const { kind, document, declaration, source, sink, references, reconcile, keepsReceipts } = blueprint;
   const transform = kind.transform(document);
   const mappedKey = sink.traits.keyFields?.map((field) => transform.expressionOf?.(field) ?? document);
   return {
@@ -19,6 +24,9 @@ export function wiringOf({ kind, document, source, sink, references }: Blueprint
     thread: source.traits.thread ?? null,
     startsNow: source.config.from === 'now',
     isOnce: sink.port.delivery === 'at_most_once',
+    schedules: (declaration.schedules ?? []).map(({ payload: _payload, ...schedule }) => schedule),
+    reconciles: reconcile !== null,
+    keepsReceipts,
     references: references.map(({ collection, name, level }) => ({ collection, name, level })),
   };
 }
@@ -36,7 +44,9 @@ export function decide(
       throw new Problem(404, 'not_found', `There is no automation named "${command.automation}".`);
     const { id, principal: owner, input: document } = command;
     const installed = { type: 'installed', id, owner, document, wiring: wire(document) } as const;
-    return document.enabled === false ? [installed, { type: 'paused', drives: [MAIN_DRIVE] }] : [installed];
+    const paused: AutomationEvent[] =
+      document.enabled === false ? [{ type: 'paused', drives: drivesIn(installed.wiring) }] : [];
+    return [installed, ...driveChanges(null, installed.wiring, now), ...paused];
   }
   switch (command.command) {
     case 'install':
@@ -47,13 +57,19 @@ export function decide(
         `The automation "${state.name}" exists. Send reconfigure to change it.`,
       );
     case 'reconfigure':
-      return isUnchanged(state, command.input) ? [] : reconfigure(state, command.input, wire(command.input));
+      return isUnchanged(state, command.input)
+        ? []
+        : reconfigure(state, command.input, wire(command.input), now);
     case 'pause':
       return [{ type: 'paused', drives: drivesOf(state, command.input.drive) }];
     case 'resume':
       return [{ type: 'resumed', drives: drivesOf(state, command.input.drive) }];
-    case 'run_now':
-      return [{ type: 'run_requested', drives: runnableDrives(state, command.input.drive) }];
+    case 'run_now': {
+      const { drive, confirm = false } = command.input;
+      if (confirm && drive !== RECONCILE_DRIVE)
+        throw new Problem(400, 'invalid_input', `input.confirm: goes with the drive "${RECONCILE_DRIVE}".`);
+      return [{ type: 'run_requested', drives: runnableDrives(state, drive), at: now, confirm }];
+    }
     case 'resync':
       if (state.wiring.isOnce && !command.input.confirm) {
         const detail = `"${state.name}" has an at-most-once sink, which a resync may send events again. Confirm it to go on.`;
@@ -107,16 +123,50 @@ export function objection(state: Automation, document: AutomationDocument, wirin
   return undefined;
 }
 
-function reconfigure(state: Automation, document: AutomationDocument, wiring: Wiring): AutomationEvent[] {
+function reconfigure(
+  state: Automation,
+  document: AutomationDocument,
+  wiring: Wiring,
+  now: number,
+): AutomationEvent[] {
   const refusal = objection(state, document, wiring);
   if (refusal) throw new Problem(409, refusal.code, refusal.message);
-  const events: AutomationEvent[] = [{ type: 'reconfigured', document, wiring }];
+  const events: AutomationEvent[] = [
+    { type: 'reconfigured', document, wiring },
+    ...driveChanges(state.wiring, wiring, now),
+  ];
   if (wiring.sourceIdentity !== state.wiring.sourceIdentity) events.push({ type: 'source_replaced' });
   if (wiring.sinkIdentity !== state.wiring.sinkIdentity) events.push({ type: 'sink_replaced' });
   if (wiring.keying !== state.wiring.keying) events.push({ type: 'keying_changed' });
   if (document.enabled !== undefined)
-    events.push({ type: document.enabled ? 'resumed' : 'paused', drives: Object.keys(state.drives) });
+    events.push({ type: document.enabled ? 'resumed' : 'paused', drives: drivesIn(wiring) });
   return events;
+}
+
+function drivesIn(wiring: Wiring | null): string[] {
+  return [
+    MAIN_DRIVE,
+    ...(wiring?.reconciles ? [RECONCILE_DRIVE] : []),
+    ...(wiring?.schedules ?? []).map(({ name }) => name),
+  ];
+}
+
+/** A schedule whose cadence is new counts from now, so nothing that the old one would have fired is caught up. */
+function driveChanges(before: Wiring | null, after: Wiring, now: number): AutomationEvent[] {
+  const [had, has] = [drivesIn(before), drivesIn(after)];
+  const added = has.filter((name) => !had.includes(name));
+  const removed = had.filter((name) => !has.includes(name));
+  const cadences = new Map(before?.schedules.map((schedule) => [schedule.name, cadenceIdentity(schedule)]));
+  const rescheduled = after.schedules
+    .filter((schedule) => cadences.get(schedule.name) !== cadenceIdentity(schedule))
+    .map((schedule) => ({
+      type: 'rescheduled' as const,
+      drive: schedule.name,
+      after: startOf(schedule, now),
+    }));
+  return added.length + removed.length > 0
+    ? [{ type: 'drives_changed', added, removed }, ...rescheduled]
+    : rescheduled;
 }
 
 function drivesOf({ name, drives }: Automation, drive: string | undefined): string[] {
@@ -136,17 +186,11 @@ function runnableDrives(state: Automation, drive: string | undefined): string[] 
   return drives;
 }
 
-const INSTANT = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/i;
-
 function startPointOf(from: string, now: number): StartPoint {
   if (from === 'start' || from === 'now') return from;
-  const day = INSTANT.exec(from)?.[1];
-  // Date.parse would read 30 February as a day in March.
-  const instant =
-    day && new Date(Date.parse(day) || 0).toISOString().startsWith(day) ? Date.parse(from) : NaN;
+  const instant = parseInstant(from);
   if (instant <= now) return Math.max(0, instant);
-  const detail =
-    'input.from: must be start, now, or a past instant with its offset, such as 2026-01-31T09:00:00Z';
+  const detail = `input.from: must be start, now, or a past ${INSTANT_ADVICE}`;
   throw new Problem(400, 'invalid_input', detail);
 }
 

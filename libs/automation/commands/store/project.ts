@@ -1,12 +1,15 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { type Queryable, replanned } from '#database/statement';
 import type { Json, JsonObject } from '#expression/json';
 import type { StartPoint } from '#plugin/source';
-import { ROUNDS_ROLE } from '../../drives/domain/drive.js';
-import { FRESH_START, wakeDrives } from '../../drives/store/wake.js';
-import { deleteRows, discardRows, doubtKeys, enqueueItems, replayRows } from '../../ledger/store/controls.js';
+import { MAIN_DRIVE, RECONCILE_DRIVE } from '../../drives/domain/drive.js';
+import { createDrives, type FencedDrive, fenceDrives, removeDrives } from '../../drives/store/lifecycle.js';
+import { wakeDrives } from '../../drives/store/wake.js';
+import { discardRows, doubtKeys, enqueueItems, replayRows } from '../../ledger/store/controls.js';
 import { retireReceipts } from '../../receipts/store/receipts.js';
-import { type Automation, type AutomationEvent, MAIN_DRIVE } from '../domain/automation.js';
+import { restartPass } from '../../receipts/store/reconcile.js';
+import { addOccurrence, reschedule } from '../../timers/store.js';
+import type { Automation, AutomationEvent } from '../domain/automation.js';
 import { saveAutomation, saveUses } from './automations.js';
 
 export interface Projection {
@@ -15,41 +18,39 @@ export interface Projection {
   automation: Automation;
   /** Where the drive starts in its source; without `from`, where its document says. */
   startCursor(from?: StartPoint): Promise<Json>;
+  /** Arranges to remove what the reading so far has left in the source. */
+  retireSource(): Promise<void>;
 }
-
-interface FencedDrive {
-  id: string;
-  unresolved: number;
-  dead: number;
-}
-
-const CREATE_DRIVE = replanned(
-  `with drive as (
-     insert into pawl.drives (automation_id, name, generation, salt, receipt_set) values ($1, $2, 0, '', $3) returning id)
-   insert into pawl.slots (id, role) select id, '${ROUNDS_ROLE}' from drive`,
-);
-
-const FENCE = replanned<FencedDrive>(
-  `update pawl.drives set generation = $2, ${FRESH_START} where automation_id = $1 and name = any($3)
-   returning id, retrying + waiting + uncertain as unresolved, dead`,
-);
 
 /** Writes what a command's events mean for drives, slots, ledger and receipts. */
 export async function project(projection: Projection, events: readonly AutomationEvent[]) {
   const { transaction, automation } = projection;
   await saveAutomation(transaction, automation);
-  if (events[0]?.type === 'installed')
-    await transaction.query(CREATE_DRIVE, [automation.id, MAIN_DRIVE, randomUUID()]);
-  const names = events.flatMap((event) =>
-    'drives' in event ? event.drives : Object.keys(automation.drives),
+  const added = events.flatMap((event) =>
+    event.type === 'installed' ? MAIN_DRIVE : 'added' in event ? event.added : [],
   );
-  // This comes before any other change to a drive's rows: it waits for a commit in progress and stops the next.
-  const drives = await transaction.query(FENCE, [automation.id, automation.generation, names]);
+  await createDrives(transaction, automation.id, added);
+  const named = events.flatMap((event) => ('drives' in event ? event.drives : [null]));
+  const isForAll = named.includes(null) || named.length === Object.keys(automation.drives).length;
+  // This comes before any other change to a drive's rows.
+  const drives = await fenceDrives(
+    transaction,
+    automation.id,
+    automation.generation,
+    isForAll ? null : (named as string[]),
+  );
   let outcome: JsonObject | undefined;
   for (const event of events) {
     const result = await projectEvent(projection, drives, event);
     outcome ??= result;
   }
+  // The drive of a schedule that is gone stays until its ledger has nothing open.
+  await removeDrives(
+    transaction,
+    drives.filter(
+      ({ name, unresolved, dead }) => !Object.hasOwn(automation.drives, name) && unresolved + dead === 0,
+    ),
+  );
   const ids = drives.map(({ id }) => id);
   await wakeDrives(transaction, ids);
   return { outcome: outcome ?? {}, fenced: ids };
@@ -61,11 +62,12 @@ async function projectEvent(
   event: AutomationEvent,
 ): Promise<JsonObject> {
   const { transaction, automation } = projection;
-  const update = (change: string, ...values: unknown[]) =>
-    transaction.query(replanned(`update pawl.drives set ${change} where automation_id = $1`), [
-      automation.id,
-      ...values,
-    ]);
+  const ids = drives.map(({ id }) => id);
+  const update = (names: string[] | null, change: string, ...values: unknown[]) =>
+    transaction.query(
+      replanned(`update pawl.drives set ${change} where id = any($1) and coalesce(name = any($2), true)`),
+      [ids, names, ...values],
+    );
   const sum = async (count: (drive: FencedDrive) => number | Promise<number>) => {
     let total = 0;
     for (const drive of drives) total += await count(drive);
@@ -73,13 +75,16 @@ async function projectEvent(
   };
   const startOver = async (from?: StartPoint) => {
     const cursor = JSON.stringify(await projection.startCursor(from));
+    const salt = randomBytes(8).toString('hex');
     await update(
-      `cursor = $2, ahead = '{}', salt = $3, thread = $4`,
+      [MAIN_DRIVE],
+      `cursor = $3, pull_at = null, ahead = '{}', salt = $4, thread = $5`,
       cursor,
-      randomBytes(8).toString('hex'),
+      salt,
       automation.wiring.thread,
     );
   };
+
   switch (event.type) {
     case 'installed':
       await saveUses(transaction, automation);
@@ -87,32 +92,53 @@ async function projectEvent(
       return { result: 'created' };
     case 'reconfigured':
       await saveUses(transaction, automation);
+      await update(null, 'pull_at = null');
+      await restartPass(transaction, automation.id);
       return { result: 'changed' };
+    case 'drives_changed':
+      return {};
+    case 'rescheduled':
+      await reschedule(transaction, automation.id, event.drive, event.after);
+      return {};
     case 'source_replaced':
+      await projection.retireSource();
       await startOver();
       return {};
     case 'sink_replaced':
-      await retireReceipts(transaction, automation.id);
+      await retireReceipts(transaction, ids);
       await update(
-        'receipt_set = $2, receipts = 0, has_natural_keys = false, page_size = null',
-        randomUUID(),
+        null,
+        'receipt_set = gen_random_uuid(), receipts = 0, has_natural_keys = false, page_size = null',
       );
       return {};
     case 'paused':
     case 'resumed':
       await update(
-        'paused = case when name = any($2) then $3 else paused end',
-        event.drives,
+        event.drives.length === Object.keys(automation.drives).length ? null : event.drives,
+        'paused = $3',
         event.type === 'paused',
       );
       return { drives: event.drives };
     case 'keying_changed':
       for (const { id } of drives) await doubtKeys(transaction, id);
       return {};
-    case 'run_requested':
+    case 'run_requested': {
+      const timers = automation.wiring.schedules
+        .map(({ name }) => name)
+        .filter((name) => event.drives.includes(name));
+      await update(event.drives, 'pull_at = null');
+      await addOccurrence(transaction, automation.id, timers, {
+        at: event.at,
+        change: `now-${automation.generation}`,
+      });
+      if (event.drives.includes(RECONCILE_DRIVE))
+        await restartPass(transaction, automation.id, event.confirm);
       return { drives: event.drives };
+    }
     case 'resync_requested':
+      await projection.retireSource();
       await startOver(event.from);
+      await restartPass(transaction, automation.id);
       return { from: typeof event.from === 'number' ? new Date(event.from).toISOString() : event.from };
     case 'identity_set':
       return { subject: automation.subject, identity_generation: automation.identityGeneration };
@@ -124,11 +150,9 @@ async function projectEvent(
     case 'discard_requested':
       return { discarded: await sum(({ id }) => discardRows(transaction, id, event.keys)) };
     case 'deleted': {
-      const ids = drives.map(({ id }) => id);
-      await retireReceipts(transaction, automation.id);
-      await deleteRows(transaction, ids);
+      await projection.retireSource();
+      await removeDrives(transaction, drives);
       await transaction.query(replanned('delete from pawl.automations where id = $1'), [automation.id]);
-      await transaction.query(replanned('delete from pawl.slots where id = any($1)'), [ids]);
       return { unresolved: await sum(({ unresolved }) => unresolved), dead: await sum(({ dead }) => dead) };
     }
   }

@@ -2,13 +2,16 @@ import type { LedgerCounts } from '#client/answers';
 import { backoffMs } from '#delivery/domain/settle-attempt';
 import { OUTAGE_SUSPICION, suspicionOf } from '#delivery/domain/suspicion';
 import { isFinal, type Outcome, type Trouble } from '#plugin/outcome';
-import { type DriveCondition, unresolved } from './drive.js';
+import { type Drive, type DriveCondition, unresolved } from './drive.js';
 
 /** A destination that has just passed a probe is trusted for a while: what fails then is the records' own. */
 const TRUST = -8 * OUTAGE_SUSPICION;
 const RETRY = { baseMs: 250, capMs: 5000 };
 /** Each probe of an at-most-once destination may leave an item uncertain, so they come far apart. */
 const CAREFUL_RETRY = { baseMs: 1000, capMs: 60_000 };
+
+/** Each try of a listing reads the source from its start. */
+const LISTING_RETRY = { baseMs: 1000, capMs: 900_000 };
 
 export interface Evidence {
   /** What the sink answered this round, and whether it was the item's first attempt. */
@@ -52,6 +55,7 @@ export interface Situation {
   ledger: LedgerCounts;
   maxUnresolved: number;
   isOnce: boolean;
+  retry?: typeof RETRY;
   now: number;
   random: number;
 }
@@ -67,8 +71,31 @@ export function nextCondition(drive: DriveCondition, situation: Situation): Driv
   }
   const { phase, code, message, delayMs = 0 } = setback;
   const failures = drive.failures + 1;
-  const policy = situation.isOnce && suspicion >= OUTAGE_SUSPICION ? CAREFUL_RETRY : RETRY;
+  const policy =
+    situation.retry ?? (situation.isOnce && suspicion >= OUTAGE_SUSPICION ? CAREFUL_RETRY : RETRY);
   const retryAt =
     phase === 'blocked' ? null : now + Math.max(delayMs, backoffMs(policy, failures, situation.random));
   return { phase, lastError: { code, message }, failures, suspicion, retryAt };
+}
+
+/** For work that is no round: what kept one from starting, or a step of a listing of keys. */
+export function conditionAfter(
+  drive: Drive,
+  setback: Setback | null,
+  now: number,
+  random = 0,
+  work?: 'listing',
+) {
+  const { suspicion, ledger } = drive;
+  const retry = work && LISTING_RETRY;
+  return nextCondition(drive, {
+    setback,
+    suspicion,
+    ledger,
+    maxUnresolved: Infinity,
+    isOnce: false,
+    retry,
+    now,
+    random,
+  });
 }

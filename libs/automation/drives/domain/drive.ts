@@ -3,9 +3,15 @@ import type { Json } from '#expression/json';
 
 export const ROUNDS_ROLE = 'rounds';
 
+/** Any other drive has the name of its schedule. */
+export const MAIN_DRIVE = 'main';
+export const RECONCILE_DRIVE = 'reconcile';
+
 /** What a round's commit changes in the drive's row. */
 export interface DriveProgress {
   cursor: Json;
+  /** When the source is next pulled: Infinity for never, and null for whenever it has something. */
+  pullAt: number | null;
   /**
    * Changes past the cursor that are already settled. A page that is cut short, by an outage or a slow sink,
    * keeps its cursor and lists here what must not be done again, so the rest needs no ledger rows.
@@ -19,7 +25,7 @@ export interface DriveProgress {
   /** Open ledger rows whose record could not be named. */
   unkeyed: number;
   delivered: number;
-  /** Whether any record was delivered under its own key, and whether any under another. */
+  /** Whether any record was delivered under its own key, and whether any has had a receipt. */
   hasNaturalKeys: boolean;
   hasReceiptedKeys: boolean;
 }

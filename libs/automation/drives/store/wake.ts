@@ -36,8 +36,7 @@ export const FRESH_START = `phase = 'active', last_error = null, failures = 0, s
 
 const CLEAR_TROUBLE = replanned<{ id: string }>(
   `update pawl.drives set ${FRESH_START}, revision = revision + 1
-   where phase in ('degraded', 'blocked')
-     and automation_id in (select automation_id from pawl.uses where collection = 'connections' and name = $1)
+   where (phase in ('degraded', 'blocked') or (thread is null and pull_at is null)) and automation_id in (select automation_id from pawl.uses where collection = 'connections' and name = $1)
    returning id`,
 );
 
@@ -47,7 +46,7 @@ export async function wakeDrives(on: Queryable, ids: string[]): Promise<void> {
   await on.query(WAKE_DRIVES, [ids]);
 }
 
-/** Lets the drives that had trouble try a connection's new version at once. */
+/** Lets the drives that had trouble, and those whose source stays open, try a connection's new version at once. */
 export async function retryUsersOf(transaction: Queryable, connection: string): Promise<void> {
   const drives = await transaction.query(CLEAR_TROUBLE, [connection]);
   await wakeDrives(

@@ -41,7 +41,11 @@ const items = (count: number, state: string) =>
 
 function unblocking(name: string, { code }: Fault): string {
   if (code === 'source_gap')
-    return `Restore the stream and run: pawl resume ${name}. Or accept the gap and run: pawl resync ${name}`;
+    return `Restore what was lost and run: pawl resume ${name}. Or accept the gap and run: pawl resync ${name}`;
+  if (code === 'mass_delete')
+    return `Check the source. If the records are really gone, run: pawl run-now ${name} --drive reconcile --confirm`;
+  if (code === 'source_truncated')
+    return `Empty the destination too, or keep its records. Then run: pawl resume ${name}`;
   if (code === 'access_revoked')
     return `Give the grant again, or choose another subject: pawl set-identity ${name} <principal>`;
   if (code === 'credentials_refused')

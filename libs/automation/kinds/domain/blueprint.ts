@@ -7,9 +7,10 @@ import { closedObject } from '#documents/domain/schema';
 import type { JsonObject } from '#expression/json';
 import type { AutomationKind, Declaration } from '#plugin/kind';
 import type { Reference } from '#plugin/port';
-import type { SinkPort, SinkTraits } from '#plugin/sink';
+import type { Operation, SinkPort, SinkTraits } from '#plugin/sink';
 import type { SourcePort, SourceTraits } from '#plugin/source';
 import { DEFAULT_PAGE_SIZE } from '../../drives/domain/page-size.js';
+import { noSource } from './no-source.js';
 
 /** The keys that a document of any kind may have. */
 export type AutomationDocument = JsonObject & {
@@ -40,6 +41,11 @@ export interface RoundSettings {
   maxUnresolved: number;
 }
 
+export interface ReconcileSettings {
+  everyMs: number;
+  maxDeleteRatio: number;
+}
+
 /** A resource that an automation names, and the grant that this takes: `read` to pull, `write` to deliver. */
 export interface Use extends Reference {
   level: Level;
@@ -56,7 +62,16 @@ export interface Blueprint {
   kind: AutomationKind;
   declaration: Declaration;
   source: { port: SourcePort; config: JsonObject; traits: SourceTraits; place: Path };
-  sink: { port: SinkPort; config: JsonObject; traits: SinkTraits; place: Path };
+  sink: {
+    port: SinkPort;
+    config: JsonObject;
+    traits: SinkTraits;
+    place: Path;
+    operations: readonly Operation[];
+  };
+  reconcile: ReconcileSettings | null;
+  /** Whether every delivered record gets a receipt. */
+  keepsReceipts: boolean;
   references: Use[];
   round: RoundSettings;
   retry: RetryPolicy;
@@ -77,26 +92,33 @@ export function roundSettings({ round = {} }: AutomationDocument): RoundSettings
 export function blueprintOf(catalog: Catalog, document: AutomationDocument): Blueprint {
   const kind = catalog.kind(document.kind);
   const declaration = kind.declare(document);
-  const [sourcePort, sinkPort] = [
-    catalog.source(declaration.source.port),
-    catalog.sink(declaration.sink.port),
-  ];
-  const source = {
-    port: sourcePort,
-    config: declaration.source.config,
-    traits: sourcePort.describe(declaration.source.config),
-    place: placeOf(declaration, 'source'),
+  const resolve = <Traits>(port: { describe(config: JsonObject): Traits }, side: 'source' | 'sink') => {
+    const config = declaration[side]?.config ?? {};
+    return { config, traits: port.describe(config), place: placeOf(declaration, side) };
   };
-  const sink = {
-    port: sinkPort,
-    config: declaration.sink.config,
-    traits: sinkPort.describe(declaration.sink.config),
-    place: placeOf(declaration, 'sink'),
-  };
+  const sourcePort = declaration.source ? catalog.source(declaration.source.port) : noSource;
+  const sinkPort = catalog.sink(declaration.sink.port);
+  const source = { port: sourcePort, ...resolve(sourcePort, 'source') };
+  const sink = { port: sinkPort, ...resolve(sinkPort, 'sink') };
   const uses = ({ traits, place }: typeof source | typeof sink, level: Level) =>
     traits.references.map((reference) => ({ ...reference, level, path: [...place, ...reference.path] }));
   const references = [...uses(source, 'read'), ...uses(sink, 'write')];
   const { base = '1s', cap = '1h', max_attempts = Infinity } = document.retry ?? {};
   const retry = { baseMs: parseDuration(base), capMs: parseDuration(cap), maxAttempts: max_attempts };
-  return { document, kind, declaration, source, sink, references, round: roundSettings(document), retry };
+  const { every = '1d', max_delete_ratio = 0.5 } = declaration.reconcile ?? {};
+  const reconcile = declaration.reconcile
+    ? { everyMs: parseDuration(every), maxDeleteRatio: Number(max_delete_ratio) }
+    : null;
+  return {
+    document,
+    kind,
+    declaration,
+    source,
+    sink: { ...sink, operations: sink.traits.operations ?? sinkPort.operations },
+    reconcile,
+    keepsReceipts: reconcile !== null || declaration.onFiltered === 'delete',
+    references,
+    round: roundSettings(document),
+    retry,
+  };
 }

@@ -13,6 +13,7 @@ import {
   placeOf,
   roundSettings,
 } from './blueprint.js';
+import { checkDeclaration } from './check-declaration.js';
 
 const LONGEST_ROUND = '1h';
 const schemas = new WeakMap<AutomationKind, Schema>();
@@ -32,12 +33,16 @@ export function checkAutomation(catalog: Catalog, value: JsonObject): Finding[] 
   if (findings.some(({ code }) => code !== 'unknown_key')) return findings;
   const declaration = kind.declare(document);
   findings.push(
-    ...checkPort('source', declaration.source, catalog.sources, placeOf(declaration, 'source')),
+    ...(declaration.source
+      ? checkPort('source', declaration.source, catalog.sources, placeOf(declaration, 'source'))
+      : []),
     ...(kind.validate?.(document) ?? []),
     ...checkPort('sink', declaration.sink, catalog.sinks, placeOf(declaration, 'sink')),
     ...checkRound(document),
   );
-  return findings.length > 0 ? findings : checkKeyIsMapped(catalog, document);
+  return findings.every(({ warning }) => warning)
+    ? [...findings, ...checkDeclaration(blueprintOf(catalog, document))]
+    : findings;
 }
 
 export function checkPort(
@@ -64,16 +69,4 @@ function checkRound(document: AutomationDocument): Finding[] {
   return document.round?.commit_reserve
     ? refuse('commit_reserve', 'must be at least 100ms shorter than round.timeout')
     : refuse('timeout', 'leaves a round less than 100ms to work');
-}
-
-function checkKeyIsMapped(catalog: Catalog, document: AutomationDocument): Finding[] {
-  const { declaration, sink } = blueprintOf(catalog, document);
-  const { fields } = declaration;
-  return (sink.traits.keyFields ?? [])
-    .filter((field) => fields && !fields.names.includes(field))
-    .map((field) => ({
-      path: fields!.path,
-      code: 'key_unmapped',
-      message: `must set ${quote(field)}, which is the sink's key`,
-    }));
 }

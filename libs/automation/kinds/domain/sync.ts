@@ -1,97 +1,72 @@
-import { checkExpression } from '#documents/domain/check-expression';
+import { durationSchema } from '#documents/domain/duration';
+import { within } from '#documents/domain/finding';
 import { closedObject } from '#documents/domain/schema';
-import { compileCondition, compileMap, ExpressionError } from '#expression/compile';
-import { isJsonObject, type Json, type JsonObject, memberOf, stringifyJson } from '#expression/json';
-import { type AutomationKind, TRANSFORM_VARIABLES, type TransformScope } from '#plugin/kind';
+import { isJsonObject } from '#expression/json';
+import type { AutomationKind, Declaration } from '#plugin/kind';
 import type { PortUse } from '#plugin/port';
+import { cadenceSchema, schedulesSchema } from '../../timers/domain/cadence.js';
+import {
+  checkTransform,
+  compileTransform,
+  type TransformDocument,
+  transformSchema,
+} from './sync-transform.js';
 
-export type SyncDocument = {
-  source: PortUse;
+export type SyncDocument = Pick<Declaration, 'poll' | 'schedules'> & {
+  source?: PortUse;
   sink: PortUse;
-  transform?: { filter?: string | boolean; map?: string | JsonObject } | null;
+  transform?: TransformDocument | null;
+  reconcile?: boolean | Declaration['reconcile'];
 };
 
-const portUse = closedObject({ port: { type: 'string' }, config: { type: 'object' } }, ['port', 'config']);
-
-const compileFilter = (filter: string | boolean) => compileCondition(String(filter), TRANSFORM_VARIABLES);
+const portUse = closedObject({ port: { type: 'string' }, config: { type: 'object', default: {} } }, ['port']);
+const withConfig = ({ port, config = {} }: { port: string; config?: PortUse['config'] }) => ({
+  port,
+  config,
+});
 
 export const syncKind: AutomationKind<SyncDocument> = {
   name: 'sync',
-  description: 'Moves records from a source, through a filter and a map, into a sink.',
+  description: 'Moves records from a source or from schedules, through a transform, into a sink.',
   inputs: {
     properties: {
       source: portUse,
-      transform: {
-        ...closedObject({
-          filter: { type: ['string', 'boolean'] },
-          map: { type: ['string', 'object'], minProperties: 1 },
-        }),
-        type: ['object', 'null'],
-      },
+      poll: cadenceSchema,
+      schedules: schedulesSchema,
+      transform: { ...transformSchema, type: ['object', 'null'] },
       sink: portUse,
+      reconcile: {
+        ...closedObject({
+          every: durationSchema,
+          max_delete_ratio: { type: 'number', minimum: 0, maximum: 1 },
+        }),
+        type: ['boolean', 'object'],
+      },
     },
-    required: ['source', 'sink'],
+    required: ['sink'],
   },
 
-  validate({ transform }) {
-    const { filter = true, map = 'payload' } = transform ?? {};
-    // Field by field, so that one apply reports every bad expression.
-    const maps =
-      typeof map === 'string' ? [map] : Object.entries(map).map(([field, value]) => ({ [field]: value }));
-    return [
-      ...checkExpression(['transform', 'filter'], () => compileFilter(filter)),
-      ...maps.flatMap((each) =>
-        checkExpression(['transform', 'map'], () => compileMap(each, TRANSFORM_VARIABLES)),
-      ),
-    ];
-  },
+  validate: ({ transform }) => within(['transform'], checkTransform(transform ?? {})),
 
-  declare({ source, sink, transform }) {
-    const map = transform?.map;
+  declare({ source, sink, transform, poll, schedules, reconcile }) {
+    const { map, call, on_delete, on_filtered } = transform ?? {};
     return {
-      source,
-      sink,
+      source: source && withConfig(source),
+      sink: withConfig(sink),
       fields: isJsonObject(map) ? { names: Object.keys(map), path: ['transform', 'map'] } : null,
+      poll,
+      schedules,
+      reconcile: reconcile === true ? {} : reconcile || undefined,
+      call: call && { model: call.model, method: call.method, path: ['transform', 'call'] },
+      onDelete: on_delete,
+      onFiltered: on_filtered,
     };
   },
 
-  transform({ transform }) {
-    const { filter, map } = transform ?? {};
-    const mapWhole =
-      map === undefined ? ({ payload }: TransformScope) => payload : compileMap(map, TRANSFORM_VARIABLES);
-    const mapField = new Map<string, (scope: TransformScope) => Json>();
-    return {
-      accepts: filter === undefined ? () => true : placed('filter', compileFilter(filter)),
-      map: placed('map', mapWhole),
-      expressionOf(name) {
-        const expression = isJsonObject(map) ? map[name] : (map ?? 'payload');
-        return typeof expression === 'string' ? expression : stringifyJson(expression);
-      },
-      field(scope, name) {
-        if (!mapField.has(name)) {
-          const hasField = isJsonObject(map) && Object.hasOwn(map, name);
-          mapField.set(name, hasField ? compileMap({ [name]: map[name]! }, TRANSFORM_VARIABLES) : mapWhole);
-        }
-        const record = mapField.get(name)!(scope);
-        return memberOf(record, name);
-      },
-    };
-  },
+  transform: ({ transform }) => compileTransform(transform ?? {}),
 
   async consume(inputs, round) {
     const outcomes = await round.write(inputs);
     return inputs.map(({ deliveryKey }, index) => ({ deliveryKey, outcome: outcomes[index]! }));
   },
 };
-
-/** Makes a failure name its place in the document. */
-function placed<T>(part: string, evaluate: (scope: TransformScope) => T) {
-  return (scope: TransformScope): T => {
-    try {
-      return evaluate(scope);
-    } catch (error) {
-      if (!(error instanceof ExpressionError)) throw error;
-      throw new ExpressionError(error.code, error.message, ['transform', part, ...error.path]);
-    }
-  };
-}

@@ -1,5 +1,6 @@
 import type { Fault, OpenState, ResolvedState, WaitingReason } from '#client/answers';
 import type { Operation } from '#plugin/sink';
+import type { Progress } from './parts.js';
 
 export const OPEN_STATES: readonly OpenState[] = ['retrying', 'waiting', 'uncertain', 'dead'];
 export const RESOLVED_STATES: readonly ResolvedState[] = ['delivered', 'skipped', 'superseded', 'discarded'];
@@ -25,6 +26,8 @@ export interface LedgerRow {
   ticket: string | null;
   deadlineAt: number | null;
   error: Fault | null;
+  /** For an item that goes to destination slots. */
+  progress: Progress | null;
 }
 
 /** The first rows of one record's chain. */

@@ -89,12 +89,12 @@ const ENQUEUE = replanned(
      where automation_id = $1 and name = $5 returning id, salt, next_position - cardinality($2::text[]) as first)
    insert into pawl.ledger (drive_id, position, key_hash, item_key, delivery_key, op, unkeyed, superseded, state, reason,
      attempts, next_attempt_at, item)
-   select id, first + n - 1, ${keyHash('id', 'key')}, key, salt || '-' || change, 'upsert', false,
+   select id, first + n - 1, ${keyHash('id', 'key')}, key, salt || '-' || change, op, false,
      false, 'waiting', 'behind', 0, now(), item
-   from drive, unnest($2::text[], $3::text[], $4::text[]) with ordinality given (key, change, item, n)`,
+   from drive, unnest($2::text[], $3::text[], $4::text[], $6::text[]) with ordinality given (key, change, item, op, n)`,
 );
 
-/** Adds items that come from a command rather than from the source. They are due at once, in their records' order. */
+/** Adds items that come from a command or a reconcile pass rather than from the source. They are due at once, in their records' order. */
 export async function enqueueItems(
   on: Queryable,
   automation: string,
@@ -108,11 +108,6 @@ export async function enqueueItems(
     items.map(({ change }) => change),
     items.map(stringifyJson),
     drive,
+    items.map(({ op }) => op),
   ]);
-}
-
-const DELETE_ROWS = replanned('delete from pawl.ledger where drive_id = any($1)');
-
-export async function deleteRows(on: Queryable, drives: string[]): Promise<void> {
-  await on.query(DELETE_ROWS, [drives]);
 }

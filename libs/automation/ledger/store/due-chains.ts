@@ -18,7 +18,7 @@ const DUE_CHAINS = replanned<Chain['rows'][number]>(
    lateral (
      select position, item_key as key, delivery_key as "deliveryKey", op, unkeyed, superseded, state, reason,
        attempts, ${toMs('next_attempt_at')} as "nextAttemptAt", ticket, ${toMs('deadline_at')} as "deadlineAt",
-       error::json, octet_length(item) as bytes
+       error::json, parts::json as progress, octet_length(item) as bytes
      from pawl.ledger where key_hash = record.key_hash and ${UNRESOLVED} order by position limit ${CHAIN_ROWS}) row
    limit $4 + ${CHAIN_ROWS}`,
 );

@@ -55,6 +55,7 @@ function encodeRows(rows: Commit['rows']): string {
       ...row,
       key: storedKey(row.key),
       error: row.error && JSON.stringify(row.error),
+      progress: row.progress && JSON.stringify(row.progress),
       item: item && stringifyJson(item.load()),
       open: isOpen(row.state),
     })),
@@ -65,18 +66,18 @@ function encodeRows(rows: Commit['rows']): string {
 function upsertRows(json: string): string {
   return `
     insert into pawl.ledger as l (drive_id, position, key_hash, item_key, delivery_key, op, unkeyed, superseded,
-      state, reason, attempts, next_attempt_at, ticket, deadline_at, error, item, expires_at)
+      state, reason, attempts, next_attempt_at, ticket, deadline_at, error, parts, item, expires_at)
     select gate.id, position, ${keyHash('gate.id', 'key')}, key, "deliveryKey", op, unkeyed, superseded,
-      state, reason, attempts, ${fromMs('"nextAttemptAt"')}, ticket, ${fromMs('"deadlineAt"')}, error, item,
+      state, reason, attempts, ${fromMs('"nextAttemptAt"')}, ticket, ${fromMs('"deadlineAt"')}, error, progress, item,
       case when not open then now() + ${retention()} end
     from gate, json_to_recordset(${json}) r (position bigint, key text, "deliveryKey" text, op text,
       unkeyed boolean, superseded boolean, state text, reason text, attempts int, "nextAttemptAt" float8,
-      ticket text, "deadlineAt" float8, error text, item text, open boolean)
+      ticket text, "deadlineAt" float8, error text, progress text, item text, open boolean)
     on conflict (drive_id, position) do update set
       (key_hash, item_key, unkeyed, superseded, state, reason, attempts, next_attempt_at, ticket, deadline_at,
-        error, expires_at, updated_at) =
+        error, parts, expires_at, updated_at) =
       (excluded.key_hash, excluded.item_key, excluded.unkeyed, excluded.superseded, excluded.state, excluded.reason,
-        excluded.attempts, excluded.next_attempt_at, excluded.ticket, excluded.deadline_at, excluded.error,
+        excluded.attempts, excluded.next_attempt_at, excluded.ticket, excluded.deadline_at, excluded.error, excluded.parts,
         excluded.expires_at, now()),
       item = case when excluded.expires_at is null then l.item end`;
 }

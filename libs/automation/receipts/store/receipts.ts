@@ -1,60 +1,81 @@
 import { type Parameters, type Queryable, replanned, statement } from '#database/statement';
 import { readKey, storedKey } from '../../ledger/store/sql.js';
+import type { ReceiptChange, Slots } from '../domain/addresses.js';
 
-const FIND = replanned<{ key: string; destination: string }>(
-  `select key, destination from unnest($2::text[]) key,
-     lateral (select destination from pawl.receipts where receipt_set = $1 and key_hash = pawl.key_hash(key) offset 0) receipt`,
+const FIND = replanned<{ key: string; slot: string; destination: string }>(
+  `select key, slot, destination from unnest($2::text[]) key, lateral
+     (select slot, destination from pawl.receipts where receipt_set = $1 and key_hash = pawl.key_hash(key) offset 0) receipt`,
 );
 
-/** The destinations of those of the records that have a receipt. */
+/** The slots of those of the records that have any. */
 export async function findReceipts(
   on: Queryable,
   set: string,
   keys: readonly string[],
-): Promise<Map<string, string>> {
-  const found = await on.query(FIND, [set, keys.map(storedKey)]);
-  return new Map(found.map(({ key, destination }) => [readKey(key), readKey(destination)]));
+): Promise<Map<string, Slots>> {
+  const receipts = new Map<string, Map<string, string | null>>();
+  for (const { key: stored, slot, destination } of await on.query(FIND, [set, keys.map(storedKey)])) {
+    const key = readKey(stored);
+    receipts.set(
+      key,
+      (receipts.get(key) ?? new Map<string, string | null>()).set(slot, readKey(destination)),
+    );
+  }
+  return receipts;
 }
 
-const TAKEN = replanned<{ destination: string }>(
-  'select distinct destination from pawl.receipts where receipt_set = $1 and destination = any($2)',
+/** More than a round can take off one destination. */
+const MOST_CLAIMS = 40_000;
+
+const CLAIMS = replanned<{ place: string; keys: string[] }>(
+  `select place, array(
+     (select item_key from pawl.receipts
+      where hashtextextended(receipt_set::text || destination, 0) = hashtextextended($1::uuid::text || place, 0)
+        and destination <> 'null' and destination = place limit ${MOST_CLAIMS})
+     union all
+     select item_key from pawl.receipts
+     where receipt_set = $1 and key_hash = pawl.key_hash(place) and destination = 'null') as keys
+   from unnest($2::text[]) place`,
 );
 
-/** Those of the destinations that some record's receipt points to. It reads the whole set. */
-export async function takenDestinations(on: Queryable, set: string, destinations: readonly string[]) {
-  const found = await on.query(TAKEN, [set, destinations.map(storedKey)]);
-  return new Set(found.map(({ destination }) => readKey(destination)));
+/** For each destination, the records whose receipts point to it. */
+export async function findClaims(on: Queryable, set: string, destinations: readonly string[]) {
+  const found = destinations.length === 0 ? [] : await on.query(CLAIMS, [set, destinations.map(storedKey)]);
+  return new Map(found.map(({ place, keys }) => [readKey(place), keys.map(readKey)]));
 }
 
 /**
- * The receipts' parts of a round's commit, which act only if `gate` has a row, and SQL for the change in
- * their number. A receipt that would stay the same is not written.
+ * The receipts' parts of a round's commit, which act only if `gate` has a row, and SQL for the change in their
+ * number. A receipt that would stay the same is not written, except once in each reconcile pass, to mark it.
  */
-export function receiptWrites(changes: ReadonlyMap<string, string | null>, parameters: Parameters) {
-  const kept = [...changes].filter(([, destination]) => destination !== null);
-  const dropped = [...changes].filter(([, destination]) => destination === null);
+export function receiptWrites(changes: ReceiptChange[], parameters: Parameters) {
+  const rowsOf = (list: ReceiptChange[]) => {
+    const rows = list.map(({ key, slot, destination = null }) => ({
+      k: storedKey(key),
+      s: slot,
+      d: JSON.stringify(destination),
+    }));
+    return `json_to_recordset(${parameters.add(JSON.stringify(rows), 'json')}) given (k text, s text, d text)`;
+  };
+  const kept = changes.filter(({ destination }) => destination !== undefined);
+  const dropped = changes.filter(({ destination }) => destination === undefined);
   const parts: string[] = [];
   let difference = '0';
   if (kept.length > 0) {
-    const rows = JSON.stringify(
-      kept.map(([key, destination]) => ({ k: storedKey(key), d: storedKey(destination!) })),
-    );
     parts.push(`receipted as (
-      insert into pawl.receipts as r (receipt_set, key_hash, item_key, destination)
-      select receipt_set, pawl.key_hash(k), k, d from gate, json_to_recordset(${parameters.add(rows, 'json')}) given (k text, d text)
-      on conflict (receipt_set, key_hash, slot) do update set destination = excluded.destination
-        where r.destination <> excluded.destination
+      insert into pawl.receipts as r (receipt_set, key_hash, slot, item_key, destination, pass)
+      select receipt_set, pawl.key_hash(k), s, k, d, pass from gate, ${rowsOf(kept)}
+      on conflict (receipt_set, key_hash, slot) do update set destination = excluded.destination, pass = excluded.pass
+        where (r.destination, r.pass) <> (excluded.destination, excluded.pass)
       returning xmax = 0 as is_new)`);
     difference += ' + (select count(*) from receipted where is_new)';
   }
   if (dropped.length > 0) {
-    const keys = parameters.add(
-      dropped.map(([key]) => storedKey(key)),
-      'text[]',
-    );
+    const given = rowsOf(dropped);
     parts.push(`unreceipted as (
-      delete from pawl.receipts where receipt_set = (select receipt_set from gate)
-        and key_hash = any(array(select pawl.key_hash(k) from unnest(${keys}) k))
+      delete from pawl.receipts r using ${given}
+      where r.receipt_set = (select receipt_set from gate) and r.key_hash = pawl.key_hash(k) and r.slot = s
+        and r.key_hash = any(array(select pawl.key_hash(k) from ${given}))
       returning 1)`);
     difference += ' - (select count(*) from unreceipted)';
   }
@@ -64,10 +85,10 @@ export function receiptWrites(changes: ReadonlyMap<string, string | null>, param
 const RETIRE = statement(
   'retire-receipts',
   `insert into pawl.retired_receipts (receipt_set)
-   select receipt_set from pawl.drives where automation_id = $1 and has_receipted_keys on conflict do nothing`,
+   select receipt_set from pawl.drives where id = any($1) and has_receipted_keys on conflict do nothing`,
 );
 
-/** Takes an automation's receipts out of use. Retention removes them later; the destination is not touched. */
-export async function retireReceipts(on: Queryable, automation: string): Promise<void> {
-  await on.query(RETIRE, [automation]);
+/** Takes drives' receipts out of use. Retention removes them later; the destination is not touched. */
+export async function retireReceipts(on: Queryable, drives: string[]): Promise<void> {
+  await on.query(RETIRE, [drives]);
 }

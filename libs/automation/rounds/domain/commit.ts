@@ -1,6 +1,7 @@
 import type { PageItem } from '#plugin/source';
 import type { Drive } from '../../drives/domain/drive.js';
 import { isOpen, type LedgerRow } from '../../ledger/domain/row.js';
+import type { ReceiptChange } from '../../receipts/domain/addresses.js';
 
 interface Mark {
   key: string;
@@ -20,8 +21,10 @@ export interface Commit {
   superseding: Mark[];
   /** What was delivered while some open row's record is unknown. */
   deliveredKeys: Mark[];
-  /** By record: its destination, or null for no receipt. */
-  receipts: Map<string, string | null>;
+  /** By slot and record. */
+  receipts: Map<string, ReceiptChange>;
+  /** By record; null to forget. */
+  fingerprints: Map<string, string | null>;
 }
 
 /** A commit that changes nothing yet. It owns its copy of the drive. */
@@ -35,6 +38,7 @@ export function emptyCommit(drive: Drive): Commit {
     superseding: [],
     deliveredKeys: [],
     receipts: new Map(),
+    fingerprints: new Map(),
   };
 }
 

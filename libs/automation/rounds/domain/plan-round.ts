@@ -1,39 +1,26 @@
 import { WRITE_BYTES, wireBytes } from '#delivery/domain/wire';
-import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
+import { isFinal, type Outcome, refused } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
 import type { Drive } from '../../drives/domain/drive.js';
-import type { Chain, LedgerRow } from '../../ledger/domain/row.js';
-import { Addresses, type KnownAddresses } from '../../receipts/domain/addresses.js';
+import { answerParts, NO_PROGRESS } from '../../ledger/domain/parts.js';
+import type { Chain } from '../../ledger/domain/row.js';
+import { Addresses, type KnownAddresses, WHOLE } from '../../receipts/domain/addresses.js';
+import { answerEntry, type Entry, newEntry } from './entry.js';
+import { planWrites, wholeWrite, type WriteRules, type Writes } from './plan-writes.js';
 import type { Prepared } from './prepare.js';
-
-/** One item in a round: a ledger row, or a fresh item of the page. */
-export interface Entry {
-  position: number;
-  key: string;
-  deliveryKey: string;
-  row: LedgerRow | null;
-  /** Null for a row that is not run this round. */
-  prepared: Prepared | null;
-  /** What was settled without the sink. */
-  verdict: Outcome | 'superseded' | null;
-  /** What the sink said, in this round or to an earlier one. */
-  answer: Outcome | null;
-  /** When an answer that is still in flight counts as unknown. */
-  deadlineAt: number | null;
-  /** What goes to the sink, if anything does. */
-  write: WriteItem | null;
-}
 
 export interface Acquired {
   chains: readonly Chain[];
   /** By position: the rows that may run, transformed, and the answers to those that were in flight. */
   runnable: ReadonlyMap<number, Prepared>;
-  collected: ReadonlyMap<number, { outcome: Outcome; deadlineAt: number }>;
+  collected: ReadonlyMap<number, { outcomes: Outcome[]; deadlineAt: number }>;
   fresh: readonly Prepared[];
+  /** Changes of the page that were dropped, because they repeat their record's fingerprint. */
+  unchanged: readonly string[];
   /** Records with unresolved rows, and with dead ones, among those of `fresh`. */
   holding: ReadonlySet<string>;
   withDead: ReadonlySet<string>;
-  /** Null unless the round has deletes for a sink that keeps one record per key. */
+  /** Null if every item of the round is one plain write that needs no receipt. */
   addresses: KnownAddresses | null;
 }
 
@@ -41,11 +28,13 @@ export interface Plan {
   /** Ledger rows first, so each record's entries are in order. */
   entries: Entry[];
   sendable: Entry[];
+  /** Those of `sendable`, in order. */
+  writes: WriteItem[];
   /** Records that are held by rows which this round did not load. */
   held: Set<string>;
 }
 
-export interface PlanRules {
+export interface PlanRules extends WriteRules {
   /** Whether the destination keeps one record per key. */
   isKeyed: boolean;
   /** While the destination seems down, only this many records are sent. */
@@ -67,35 +56,57 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
   const probed = rules.probes === null ? null : chooseProbes(entries, held, rules.probes, rules.random);
   const addresses = acquired.addresses && new Addresses(acquired.addresses);
   const sendable: Entry[] = [];
+  const writes: WriteItem[] = [];
   let bytes = 0;
 
-  /** False if the entry must wait for a later round. */
+  const add = (write: WriteItem): 'added' | 'full' | 'too_large' => {
+    const size = wireBytes(write, writes.at(-1));
+    if (bytes + size > WRITE_BYTES) return size > WRITE_BYTES ? 'too_large' : 'full';
+    bytes += size;
+    writes.push(write);
+    return 'added';
+  };
+
+  const placeWhole = (entry: Entry, write: WriteItem): boolean => {
+    const result = add(write);
+    if (result !== 'added') return result === 'too_large' && settle(entry, TOO_LARGE);
+    entry.writes = [write];
+    entry.progress = null;
+    return sendable.push(entry) > 0;
+  };
+
+  const placeParts = (entry: Entry, { parts, left }: Writes): boolean => {
+    const from = writes.length;
+    let result: ReturnType<typeof add> = 'added';
+    for (const part of parts) if ((result = add(part.write())) !== 'added') break;
+    entry.writes = writes.slice(from);
+    if (entry.writes.length === 0 && result !== 'added')
+      return result === 'too_large' && settle(entry, TOO_LARGE);
+    const sent = entry.writes.map(({ op, ref }, index) => ({ slot: parts[index]!.slot, op, ref }));
+    entry.progress = { ...(entry.progress ?? NO_PROGRESS), sent, unsent: parts.length - sent.length };
+    entry.landed = left.map((slot) => ({ slot, op: 'delete', ref: null }));
+    if (parts.length === 0) return settle(entry, answerParts(entry.progress, []).answer);
+    sendable.push(entry);
+    return result === 'added';
+  };
+
+  /** False if the record's later entries must wait for another round. */
   const place = (entry: Entry, prepared: Prepared): boolean => {
     const { key, deliveryKey, row } = entry;
-    const { op, body, fields, source } = prepared;
     entry.verdict = row?.superseded && rules.isKeyed ? 'superseded' : prepared.outcome;
-    if (entry.verdict) return true;
-    if (probed && !probed.has(key)) return false;
-    const address = op === 'delete' ? addresses?.delete(key) : undefined;
-    if (address === 'later') return false;
-    if (address === 'nowhere') return settle(entry, SKIPPED);
-    const destination = address?.destination ?? prepared.destination;
-    const write = {
-      deliveryKey,
-      key,
-      op,
-      fields,
-      body,
-      source,
-      ref: destination === key ? null : destination,
-    };
-    const size = wireBytes(write, sendable.at(-1)?.write ?? undefined);
-    if (size > WRITE_BYTES) return settle(entry, TOO_LARGE);
-    if (bytes + size > WRITE_BYTES) return false;
-    bytes += size;
-    if (op === 'upsert' && destination !== null) addresses?.upsert(key, destination);
-    entry.write = write;
-    sendable.push(entry);
+    if (entry.verdict) return entry.verdict === 'superseded' || isFinal(entry.verdict);
+    if (prepared.call || (probed && !probed.has(key))) return false;
+    if (!addresses) return placeWhole(entry, wholeWrite(prepared, deliveryKey));
+    const planned = planWrites(prepared, deliveryKey, entry.progress ?? NO_PROGRESS, addresses, rules);
+    if (planned === 'later') return false;
+    const [only, ...others] = planned.parts;
+    const isWhole =
+      only?.slot === WHOLE &&
+      others.length + planned.left.length === 0 &&
+      !prepared.elements &&
+      !rules.givesRefs;
+    if (!(isWhole ? placeWhole(entry, only.write()) : placeParts(entry, planned))) return false;
+    if (entry.verdict !== TOO_LARGE) addresses.place(key, planned.slots);
     return true;
   };
 
@@ -103,7 +114,7 @@ export function planRound(drive: Drive, acquired: Acquired, rules: PlanRules): P
     if (stopped.size > 0 && stopped.has(entry.key)) continue;
     if (!entry.prepared || !place(entry, entry.prepared)) stopped.add(entry.key);
   }
-  return { entries, sendable, held };
+  return { entries, sendable, writes, held };
 }
 
 function settle(entry: Entry, verdict: Outcome): true {
@@ -111,29 +122,26 @@ function settle(entry: Entry, verdict: Outcome): true {
   return true;
 }
 
+export function deliveryKeyOf({ salt }: Drive, { item }: Prepared): string {
+  return `${salt}-${item.change}`;
+}
+
 function listEntries(drive: Drive, { chains, runnable, collected, fresh }: Acquired): Entry[] {
   const entries = chains.flatMap(({ rows }) =>
-    rows.map((row): Entry => {
-      const { position, key, deliveryKey } = row;
-      const { outcome: answer = null, deadlineAt = null } = collected.get(position) ?? {};
-      const prepared = runnable.get(position) ?? null;
-      return { position, key, deliveryKey, row, prepared, verdict: null, answer, deadlineAt, write: null };
+    rows.map((row) => {
+      const entry = newEntry(row, row, runnable.get(row.position) ?? null);
+      const answers = collected.get(row.position);
+      if (answers) answerEntry(entry, answers.outcomes, 0, answers.deadlineAt);
+      return entry;
     }),
   );
   fresh.forEach((prepared, index) => {
-    const position = drive.nextPosition + index;
-    const deliveryKey = `${drive.salt}-${prepared.item.change}`;
-    entries.push({
-      position,
+    const place = {
+      position: drive.nextPosition + index,
       key: prepared.key,
-      deliveryKey,
-      row: null,
-      prepared,
-      verdict: null,
-      answer: null,
-      deadlineAt: null,
-      write: null,
-    });
+      deliveryKey: deliveryKeyOf(drive, prepared),
+    };
+    entries.push(newEntry(place, null, prepared));
   });
   return entries;
 }
@@ -142,7 +150,8 @@ function listEntries(drive: Drive, { chains, runnable, collected, fresh }: Acqui
 function chooseProbes(entries: Entry[], held: Set<string>, count: number, random: () => number): Set<string> {
   const waiting = new Set([...held, ...entries.filter(({ prepared }) => !prepared).map(({ key }) => key)]);
   const candidates = entries.filter(
-    ({ key, prepared, row }) => prepared?.outcome === null && (row !== null || !waiting.has(key)),
+    ({ key, prepared, row }) =>
+      prepared?.outcome === null && !prepared.call && (row !== null || !waiting.has(key)),
   );
   const keys = [...new Set(candidates.map(({ key }) => key))];
   const chosen = new Set(count > 1 || random() < 0.5 ? keys.splice(-1) : []);

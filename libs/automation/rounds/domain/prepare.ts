@@ -1,18 +1,21 @@
-import { describeFinding } from '#documents/domain/finding';
 import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
-import { excerpt, messageOf } from '#documents/domain/wording';
-import { compileExpression, ExpressionError } from '#expression/compile';
-import { isJsonObject, type Json, stringifyJson } from '#expression/json';
+import { compileExpression, under } from '#expression/compile';
+import { type Json, stringifyJson } from '#expression/json';
 import { keyText } from '#plugin/key';
-import { TRANSFORM_VARIABLES, type Transform, type TransformScope } from '#plugin/kind';
+import { type Declaration, TRANSFORM_VARIABLES, type Transform, type TransformScope } from '#plugin/kind';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { Operation } from '#plugin/sink';
 import type { PageItem, SourceItem } from '#plugin/source';
+import { type Element, mapElements, sharedFields } from './elements.js';
+import { destinationOf, KEY_RULE, mappedKey, Refusal, refusalOf } from './naming.js';
 
 /** An item after its transform. */
 export interface Prepared {
   item: PageItem;
+  /** What the sink is asked to do. */
   op: Operation;
+  /** `mapped`: a delete that is sent as an upsert. `filtered`: an upsert that is sent as a delete. */
+  turned: 'mapped' | 'filtered' | null;
   key: string;
   /** The record has a key, but it could not be worked out. */
   unkeyed: boolean;
@@ -23,139 +26,167 @@ export interface Prepared {
   source: string | null;
   /** The mapped key, for an upsert into a sink that keeps one record per key. */
   destination: string | null;
+  /** With `each`, these are sent in place of `body`. */
+  elements: Element[] | null;
+  /** To remember of the record; null to forget it. */
+  fingerprint: { key: string; value: string | null } | undefined;
+  /** Set while the map waits for the answer of `transform.call`. */
+  call: { inputs: Json; finish(result: Json): Prepared } | null;
 }
 
-export interface PrepareRules {
+export interface PrepareRules extends Pick<Declaration, 'onDelete' | 'onFiltered'> {
   transform: Transform;
   keyExpression?: string;
   keyFields?: readonly string[];
   seesSource?: boolean;
+  isPolled?: boolean;
   operations: readonly Operation[];
 }
 
-const KEY_RULE = 'a key is a string, a number or a boolean, or a list of them, of at most 16,384 characters';
-
 export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | null {
-  const { transform, keyFields, seesSource, operations } = rules;
+  const {
+    transform,
+    keyExpression,
+    seesSource,
+    operations,
+    onDelete = 'delete',
+    onFiltered = 'skip',
+  } = rules;
+  // With `each` the sink's key names an element, not the record.
+  const keyFields = transform.each ? undefined : rules.keyFields;
   const keyOf =
-    rules.keyExpression === undefined
+    keyExpression === undefined
       ? undefined
-      : compileExpression(rules.keyExpression, TRANSFORM_VARIABLES);
+      : under(['source', 'config', 'key'], compileExpression(keyExpression, TRANSFORM_VARIABLES));
+  let lastFields: string[] | null = null;
 
-  let lastFields: string[] = [];
-  /** Records in a row that have the same fields share one list, which then crosses to the sink host once. */
-  const fieldsOf = (record: Json) => {
-    if (!isJsonObject(record)) return null;
-    const fields = Object.keys(record);
-    const isSame = fields.length === lastFields.length && fields.every((field, i) => field === lastFields[i]);
-    return isSame ? lastFields : (lastFields = fields);
+  const nameByExpression = (prepared: Prepared, scope: TransformScope): Outcome | null => {
+    try {
+      const key = keyText(keyOf!(scope));
+      if (key === null) return refused('key_missing', `source.config.key: gave no key: ${KEY_RULE}`);
+      name(prepared, scope, key);
+      return null;
+    } catch (error) {
+      return refusalOf(error);
+    }
+  };
+
+  /** An item whose map does not run, or fails in another field, still belongs to its record. */
+  const nameByKeyFields = (prepared: Prepared, scope: TransformScope): void => {
+    if (!prepared.unkeyed || !keyFields || keyOf) return;
+    try {
+      const key = mappedKey(keyFields, (field) => transform.field?.(scope, field));
+      if (key !== null) name(prepared, scope, key);
+    } catch {
+      // It stays unkeyed.
+    }
+  };
+
+  const map = (prepared: Prepared, scope: TransformScope): null => {
+    if (transform.each) prepared.elements = mapElements(scope, rules);
+    else {
+      const record = transform.map(scope);
+      if (keyFields) prepared.destination = destinationOf(record, keyFields);
+      if (keyFields && prepared.unkeyed) name(prepared, scope, prepared.destination!);
+      prepared.body = stringifyJson(record);
+      prepared.fields = lastFields = sharedFields(record, lastFields);
+      if (exceedsBytes(prepared.body, LIMITS.rowBytes)) throw tooLarge(prepared.item);
+    }
+    return sendable(prepared, scope);
+  };
+
+  const sendable = (prepared: Prepared, { payload, item }: TransformScope): null => {
+    if (seesSource) prepared.source = stringifyJson({ payload, item });
+    return null;
+  };
+
+  const filtered = (prepared: Prepared, scope: TransformScope): Outcome | null => {
+    if (onFiltered === 'skip') return SKIPPED;
+    nameByKeyFields(prepared, scope);
+    if (prepared.unkeyed) return SKIPPED;
+    prepared.op = 'delete';
+    prepared.turned = 'filtered';
+    return sendable(prepared, scope);
   };
 
   /** Fills in `prepared`, and answers with the outcome of an item that is not to be sent. */
-  const run = (prepared: Prepared, item: SourceItem, scope: TransformScope): Outcome | null => {
-    const keyFault = item.key === null && keyOf ? nameByExpression(prepared, scope, keyOf) : null;
-    if (item.op === 'upsert' && !transform.accepts(scope)) return SKIPPED;
-    if (keyFault || !operations.includes(item.op)) return keyFault ?? SKIPPED;
-    if (item.op === 'upsert') {
-      const record = transform.map(scope);
-      if (keyFields) {
-        prepared.destination = mappedKey(keyFields, (field) =>
-          isJsonObject(record) ? record[field] : undefined,
-        );
-        if (prepared.destination === null) {
-          return refused(
-            'key_missing',
-            `The mapped record needs a value for the sink's key (${keyFields.join(', ')}): ${KEY_RULE}`,
-          );
-        }
-        if (prepared.unkeyed) name(prepared, scope, prepared.destination);
-      }
-      prepared.body = stringifyJson(record);
-      prepared.fields = fieldsOf(record);
-      if (exceedsBytes(prepared.body, LIMITS.rowBytes)) return tooLarge(item);
+  const run = (prepared: Prepared, scope: TransformScope): Outcome | null => {
+    const keyFault = prepared.unkeyed && keyOf ? nameByExpression(prepared, scope) : null;
+    if (prepared.op === 'delete' && onDelete !== 'delete') {
+      prepared.op = 'upsert';
+      if (onDelete === 'skip') return SKIPPED;
+      prepared.turned = 'mapped';
     }
-    if (seesSource) prepared.source = stringifyJson(scope);
+    if (prepared.op === 'upsert' && !transform.accepts(scope)) return filtered(prepared, scope);
+    if (keyFault || !operations.includes(prepared.op)) return keyFault ?? SKIPPED;
+    if (prepared.op === 'delete') return sendable(prepared, scope);
+    if (!transform.callInputs) return map(prepared, scope);
+    nameByKeyFields(prepared, scope);
+    const finish = (result: Json) => attempt(map, { ...prepared, call: null }, { ...scope, result });
+    prepared.call = { inputs: transform.callInputs(scope), finish };
     return null;
+  };
+
+  const attempt = (work: typeof run, prepared: Prepared, scope: TransformScope): Prepared => {
+    try {
+      prepared.outcome = work(prepared, scope);
+    } catch (error) {
+      prepared.outcome = refusalOf(error);
+      nameByKeyFields(prepared, scope);
+    }
+    return prepared;
   };
 
   return (pageItem) => {
     const item = pageItem.load();
     if (!item) return null;
-    const { key, op, type, change } = item;
-    const unkeyed = key === null && !item.fault && (keyOf !== undefined || keyFields !== undefined);
+    const { key, op, type, change, fault } = item;
+    const unkeyed = key === null && !fault && (keyOf !== undefined || keyFields !== undefined);
     const prepared: Prepared = {
       item: pageItem,
       op,
-      fields: null,
+      turned: null,
       key: key ?? change,
       unkeyed,
-      outcome: null,
+      outcome: fault ? refused(fault.code, fault.message) : null,
       body: 'null',
+      fields: null,
       source: null,
       destination: null,
+      elements: null,
+      fingerprint: fingerprintOf(item, rules),
+      call: null,
     };
-    if (item.fault) return { ...prepared, outcome: refused(item.fault.code, item.fault.message) };
-    const scope = {
-      payload: item.payload,
-      item: { key, op, type, occurred_at: item.occurredAt, id: item.id ?? change },
+    if (fault) return prepared;
+    const about = {
+      key: unkeyed ? null : prepared.key,
+      op,
+      type,
+      occurred_at: item.occurredAt,
+      id: item.id ?? change,
     };
-    if (key === null && !unkeyed) scope.item.key = change;
-    try {
-      prepared.outcome = run(prepared, item, scope);
-    } catch (error) {
-      prepared.outcome = expressionFault(error, []);
-      if (prepared.unkeyed && keyFields && !keyOf) nameByKeyFields(prepared, scope, keyFields, transform);
-    }
-    return prepared;
+    return attempt(run, prepared, { payload: item.payload, item: about });
   };
 }
 
-function tooLarge({ change }: { change: string }): Outcome {
-  return refused(
+function fingerprintOf(
+  { key, op, fingerprint }: SourceItem,
+  { isPolled }: PrepareRules,
+): Prepared['fingerprint'] {
+  if (key === null) return undefined;
+  if (op === 'delete') return isPolled ? { key, value: null } : undefined;
+  return fingerprint === undefined ? undefined : { key, value: fingerprint };
+}
+
+function tooLarge({ change }: PageItem): Refusal {
+  const limit = describeBytes(LIMITS.rowBytes);
+  return new Refusal(
     'row_too_large',
-    `The record of change ${change} is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`,
+    `The record of change ${change} is larger than max_row_bytes (${limit})`,
   );
 }
 
 function name(prepared: Prepared, scope: TransformScope, key: string): void {
   scope.item.key = prepared.key = key;
   prepared.unkeyed = false;
-}
-
-function nameByExpression(prepared: Prepared, scope: TransformScope, keyOf: (scope: TransformScope) => Json) {
-  try {
-    const key = keyText(keyOf(scope));
-    if (key === null) return refused('key_missing', `source.config.key: gave no key: ${KEY_RULE}`);
-    name(prepared, scope, key);
-    return null;
-  } catch (error) {
-    return expressionFault(error, ['source', 'config', 'key']);
-  }
-}
-
-/** An item whose map failed in another field still belongs to its record. */
-function nameByKeyFields(
-  prepared: Prepared,
-  scope: TransformScope,
-  fields: readonly string[],
-  transform: Transform,
-) {
-  try {
-    const key = mappedKey(fields, (field) => transform.field?.(scope, field));
-    if (key !== null) name(prepared, scope, key);
-  } catch {
-    // The item is dead already, and stays unkeyed.
-  }
-}
-
-function mappedKey(fields: readonly string[], valueOf: (field: string) => Json | undefined): string | null {
-  const values = fields.map((field) => valueOf(field) ?? null);
-  return values.some(Array.isArray) ? null : keyText(values);
-}
-
-function expressionFault(error: unknown, place: string[]): Outcome {
-  if (!(error instanceof ExpressionError))
-    return refused('transform_failed', excerpt(messageOf(error), 1000));
-  const { code, message, path } = error;
-  return refused(code, describeFinding({ path: [...place, ...path], code, message }));
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { DELIVERED, isFinal, NOT_SENT, refused, SKIPPED } from '#plugin/outcome';
-import { collectedOutcome } from '../../ledger/domain/collected.js';
+import { collectedOutcomes } from '../../ledger/domain/collected.js';
 import { isOpen, isUnresolved, OPEN_STATES, runnableRows } from '../../ledger/domain/row.js';
 import { planRound } from './plan-round.js';
 import { recordIntents, settleRound } from './settle-round.js';
@@ -83,12 +83,13 @@ class Model {
       collected: new Map(
         inFlight.map((row) => [
           row.position,
-          collectedOutcome(row, this.tickets.get(row.ticket) ?? 'gone', this.now),
+          collectedOutcomes(row, { get: (ticket) => this.tickets.get(ticket) ?? 'gone' }, this.now),
         ]),
       ),
       fresh,
       holding: new Set(fresh.map(({ key }) => key).filter((key) => this.chain(key).length > 0)),
       withDead: new Set(fresh.map(({ key }) => key)),
+      unchanged: [],
       addresses: null,
     };
     return {
@@ -122,7 +123,7 @@ class Model {
     plan.sendable.forEach((entry, index) => {
       const word = stopped.has(entry.key) ? 'cut' : (answers[index] ?? 'ok');
       const ticket = `${write}/${index}`;
-      if (['ok', 'lost', 'hang'].includes(word)) this.effects.push(Number(entry.write.body));
+      if (['ok', 'lost', 'hang'].includes(word)) this.effects.push(Number(entry.writes[0].body));
       entry.deadlineAt = this.now + 5000;
       entry.answer = {
         ok: DELIVERED,

@@ -1,7 +1,9 @@
 import { type Attempt, COLLECT_MS, settleAttempt, type Settlement } from '#delivery/domain/settle-attempt';
 import { isInFlight, isNotSent } from '#plugin/outcome';
+import { keptWhenDead, type Progress } from '../../ledger/domain/parts.js';
 import { isOpen, isUnresolved, type LedgerRow } from '../../ledger/domain/row.js';
-import type { Entry, Plan } from './plan-round.js';
+import type { Entry } from './entry.js';
+import type { Plan } from './plan-round.js';
 
 /** `passed`: delivered or skipped at once, with no row. `left`: untouched, and still in the page. */
 export type Fate = LedgerRow | 'passed' | 'left';
@@ -17,6 +19,7 @@ const BEHIND: Settlement = {
 export function rowOf(
   entry: Entry,
   settlement: Omit<Settlement, 'state'> & Pick<LedgerRow, 'state'>,
+  isOnce = false,
 ): LedgerRow {
   const { position, key, deliveryKey, row, prepared, answer, deadlineAt } = entry;
   const ticket = answer?.status === 'waiting' && answer.reason === 'in_flight' ? answer.ticket : null;
@@ -24,7 +27,7 @@ export function rowOf(
     position,
     key,
     deliveryKey,
-    op: row?.op ?? prepared!.op,
+    op: prepared ? (prepared.turned === 'mapped' ? 'delete' : prepared.op) : row!.op,
     unkeyed: row?.unkeyed ?? prepared!.unkeyed,
     superseded: row?.superseded ?? false,
     ...settlement,
@@ -32,13 +35,19 @@ export function rowOf(
     error: settlement.error ?? row?.error ?? null,
     ticket,
     deadlineAt: ticket === null ? null : deadlineAt,
+    progress: entry.progress && progressIn(settlement.state, entry.progress, isOnce),
   };
 }
 
+function progressIn(state: LedgerRow['state'], progress: Progress, isOnce: boolean): Progress | null {
+  return state === 'dead' ? keptWhenDead(progress, isOnce) : isOpen(state) ? progress : null;
+}
+
 /** Whether the record's older changes are now out of date: after a delivery, or a delete that found nothing to do. */
-export function overtakes({ answer, prepared }: Entry, fate: Fate): boolean {
-  if (answer?.status === 'delivered') return true;
-  return prepared?.op === 'delete' && (fate === 'passed' || (fate !== 'left' && fate.state === 'skipped'));
+export function overtakes({ answer, prepared, landed }: Entry, fate: Fate): boolean {
+  if (answer?.status === 'delivered' || (landed.length > 0 && fate !== 'left')) return true;
+  const hasPassed = fate === 'passed' || (fate !== 'left' && fate.state === 'skipped');
+  return hasPassed && (prepared?.op === 'delete' || prepared?.elements?.length === 0);
 }
 
 /**
@@ -70,13 +79,20 @@ export function settleEntries({ entries, held }: Plan, attempt: Attempt, isOutag
 
   const fateOf = (entry: Entry, barrier: 'held' | 'left' | undefined): Fate => {
     const { row, answer } = entry;
-    const outcome = answer && !isNotSent(answer) ? answer : barrier ? null : entry.verdict;
+    // What was planned for an entry that no answer settles comes to nothing.
+    if (barrier && !entry.hasAdvanced && (!answer || isNotSent(answer))) entry.landed = [];
+    const outcome =
+      answer && (!isNotSent(answer) || entry.hasAdvanced) ? answer : barrier ? null : entry.verdict;
     if (outcome === null)
       return row ? unmoved(row, !barrier) : barrier === 'held' ? rowOf(entry, BEHIND) : 'left';
     if (outcome === 'superseded')
       return rowOf(entry, { ...BEHIND, state: outcome, reason: null, attempts: row!.attempts });
     if (!row && (outcome.status === 'delivered' || outcome.status === 'skipped')) return 'passed';
-    return rowOf(entry, settleAttempt(outcome, row?.attempts ?? 0, attempt));
+    return rowOf(
+      entry,
+      settleAttempt(outcome, row?.attempts ?? 0, attempt),
+      attempt.delivery === 'at_most_once',
+    );
   };
 
   const open = new Map<string, number[]>();
@@ -85,13 +101,14 @@ export function settleEntries({ entries, held }: Plan, attempt: Attempt, isOutag
     const barrier = barriers.size > 0 ? barriers.get(entry.key) : undefined;
     const fate = fateOf(entry, barrier);
     const index = fates.push(fate) - 1;
+    if (open.size > 0 && overtakes(entry, fate)) {
+      for (const older of open.get(entry.key)?.splice(0) ?? [])
+        fates[older] = { ...(fates[older] as LedgerRow), superseded: true };
+    }
     if (fate === 'left') barriers.set(entry.key, 'left');
     else if (fate !== 'passed' && isOpen(fate.state)) {
       if (!barrier && isUnresolved(fate.state)) barriers.set(entry.key, holds);
       if (!open.get(entry.key)?.push(index)) open.set(entry.key, [index]);
-    } else if (open.size > 0 && overtakes(entry, fate)) {
-      for (const older of open.get(entry.key)?.splice(0) ?? [])
-        fates[older] = { ...(fates[older] as LedgerRow), superseded: true };
     }
   }
   return fates;

@@ -4,17 +4,22 @@ import { isFinal, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugi
 import type { Page } from '#plugin/source';
 import { type Evidence, nextCondition, weigh } from '../../drives/domain/condition.js';
 import { type Drive, isHalted, unresolved } from '../../drives/domain/drive.js';
+import type { Next } from '../../timers/domain/cadence.js';
 import { type Commit, emptyCommit, recount } from './commit.js';
-import type { Acquired, Entry, Plan } from './plan-round.js';
+import { answerEntry, type Entry } from './entry.js';
+import { noteDelivery, type ReceiptRules } from './note-delivery.js';
+import type { Acquired, Plan } from './plan-round.js';
 import type { Prepared } from './prepare.js';
 import { overtakes, rowOf, settleEntries } from './settle-entries.js';
+import { salted } from './unchanged.js';
 
-export interface RoundResult extends Attempt {
+export interface RoundResult extends Attempt, ReceiptRules {
   /** The page, if this round took all that was left of it. */
   wholePage: Page | null;
   trouble: Trouble | null;
   maxUnresolved: number;
   isKeyed: boolean;
+  nextPoll: Next | null;
 }
 
 /** About a minute's worth. */
@@ -35,7 +40,7 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
   const left: Prepared[] = [];
   entries.forEach((entry, index) => {
     const fate = fates[index]!;
-    const hasIntent = isOnce && entry.write !== null;
+    const hasIntent = isOnce && entry.writes.length > 0;
     if (typeof fate === 'string') {
       if (fate === 'left') left.push(entry.prepared!);
       if (hasIntent) commit.removed.push(entry.position);
@@ -44,7 +49,8 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
       recount(commit, entry.row, fate);
     }
     if (overtakes(entry, fate)) noteOvertaking(commit, entry, acquired, result.isKeyed);
-    if (entry.answer?.status === 'delivered') noteDelivery(commit, entry);
+    if (fate !== 'left') noteDelivery(commit, entry, result);
+    if (!entry.row && (fate !== 'left' || hasIntent)) noteFingerprint(commit, entry, fate !== 'left');
   });
   for (const { key, rows, isCut } of acquired.chains)
     if (isCut) commit.parked.push({ key, position: rows.at(-1)!.position });
@@ -53,10 +59,15 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
   next.nextPosition += acquired.fresh.length;
   if (result.wholePage && left.length === 0) {
     next.cursor = result.wholePage.cursor;
+    next.pullAt = pullAtAfter(result.wholePage, result);
     next.ahead = result.wholePage.more ? without(drive.ahead, result.wholePage) : [];
   } else {
     const settled = entries.filter(({ row }, index) => !row && fates[index] !== 'left');
-    next.ahead = [...drive.ahead, ...settled.map(({ prepared }) => prepared!.item.change)];
+    next.ahead = [
+      ...drive.ahead,
+      ...acquired.unchanged,
+      ...settled.map(({ prepared }) => prepared!.item.change),
+    ];
   }
   if (!isHalted(drive)) {
     const { maxUnresolved, now } = result;
@@ -88,27 +99,33 @@ export function recordIntents(
 ) {
   const commit = emptyCommit(drive);
   commit.drive.nextPosition += acquired.fresh.length;
-  commit.drive.ahead = [...drive.ahead];
-  plan.sendable.forEach((entry, index) => {
-    const answer: Outcome = { status: 'waiting', reason: 'in_flight', ticket: ticketOf(write, index) };
-    const row = rowOf(
-      { ...entry, answer, deadlineAt },
-      settleAttempt(answer, entry.row?.attempts ?? 0, attempt),
-    );
+  commit.drive.ahead = [...drive.ahead, ...acquired.unchanged];
+  let sent = 0;
+  plan.sendable.forEach((planned) => {
+    const entry = { ...planned };
+    const answers = entry.writes.map((): Outcome => ({
+      status: 'waiting',
+      reason: 'in_flight',
+      ticket: ticketOf(write, sent++),
+    }));
+    answerEntry(entry, answers, 0, deadlineAt);
+    const row = rowOf(entry, settleAttempt(entry.answer!, entry.row?.attempts ?? 0, attempt));
     commit.rows.push({ row, item: entry.row ? null : entry.prepared!.item });
     recount(commit, entry.row, row);
-    if (!entry.row) commit.drive.ahead.push(entry.prepared!.item.change);
+    if (entry.row) return;
+    commit.drive.ahead.push(entry.prepared!.item.change);
+    noteFingerprint(commit, entry, true);
   });
   return commit;
 }
 
 function evidenceOf(drive: Drive, { entries }: Plan): Evidence {
-  const isUp = entries.some(({ answer }) => answer !== null && isFinal(answer));
+  const isUp = entries.some(({ answer, hasAdvanced }) => hasAdvanced || (answer !== null && isFinal(answer)));
   const answered = isUp ? [] : entries.filter(({ answer }) => answer !== null && !isNotSent(answer));
   return {
     isUp,
     answers: answered.map(({ answer, row }) => ({ outcome: answer!, isFirst: !row?.attempts })),
-    hasWork: unresolved(drive.ledger) > 0 || entries.some(({ write }) => write !== null),
+    hasWork: unresolved(drive.ledger) > 0 || entries.some(({ writes }) => writes.length > 0),
   };
 }
 
@@ -129,15 +146,15 @@ function noteOvertaking(
   if (isKeyed && commit.drive.unkeyed > 0) commit.deliveredKeys.push({ key, position });
 }
 
-function noteDelivery(commit: Commit, entry: Entry): void {
-  const { drive } = commit;
-  const { key, write, answer } = entry;
-  drive.delivered += 1;
-  const isDelete = (write ?? entry.row)!.op === 'delete';
-  const ref = isDelete ? null : ((answer?.status === 'delivered' ? answer.ref : null) ?? write?.ref ?? null);
-  if (ref !== null) drive.hasReceiptedKeys = true;
-  else if (!isDelete) drive.hasNaturalKeys = true;
-  if (drive.hasReceiptedKeys) commit.receipts.set(key, ref);
+/** An item that is in the ledger counts as seen. One whose intent was taken back does not. */
+function noteFingerprint({ drive, fingerprints }: Commit, { prepared }: Entry, isSeen: boolean): void {
+  const { key, value = null } = prepared!.fingerprint ?? {};
+  if (key !== undefined) fingerprints.set(key, isSeen && value !== null ? salted(drive.salt, value) : null);
+}
+
+function pullAtAfter({ more, againInMs }: Page, { now, nextPoll }: RoundResult): number | null {
+  if (more) return null;
+  return againInMs === undefined ? (nextPoll?.(now) ?? null) : now + Math.ceil(againInMs);
 }
 
 function without(ahead: string[], { items }: Page): string[] {

@@ -5,6 +5,7 @@ import { FENCE_HOLDS, fenceOf, fenceValues } from '../../drives/store/drives.js'
 import { ledgerWrites } from '../../ledger/store/write-rows.js';
 import { receiptWrites } from '../../receipts/store/receipts.js';
 import type { Commit } from '../domain/commit.js';
+import { fingerprintWrites } from './fingerprints.js';
 
 /**
  * Writes the cursor, ledger rows and receipts together, if the round's fence still holds. It is one statement,
@@ -25,9 +26,10 @@ export async function commitRound(database: Queryable, commit: Commit): Promise<
     has_receipted_keys = ${p.add(drive.hasReceiptedKeys, 'boolean')},
     phase = ${p.add(drive.phase, 'text')}, last_error = ${p.add(drive.lastError && JSON.stringify(drive.lastError), 'text')},
     failures = ${p.add(drive.failures, 'int')}, suspicion = ${p.add(drive.suspicion, 'int')},
+    pull_at = ${fromMs(p.add(drive.pullAt, 'float8'))},
     retry_at = ${fromMs(p.add(drive.retryAt, 'float8'))}`;
-  const receipts = receiptWrites(commit.receipts, p);
-  const parts = [...ledgerWrites(commit, p), ...receipts.parts];
+  const receipts = receiptWrites([...commit.receipts.values()], p);
+  const parts = [...ledgerWrites(commit, p), ...receipts.parts, ...fingerprintWrites(commit.fingerprints, p)];
   const sql =
     parts.length === 0
       ? statement<object>(
@@ -35,7 +37,7 @@ export async function commitRound(database: Queryable, commit: Commit): Promise<
           `update pawl.drives set ${progress} where ${FENCE_HOLDS} returning id`,
         )
       : replanned<object>(`
-          with gate as materialized (select id, receipt_set from pawl.drives where ${FENCE_HOLDS} for no key update),
+          with gate as materialized (select id, receipt_set, pass from pawl.drives where ${FENCE_HOLDS} for no key update),
           ${parts.join(',\n')}
           update pawl.drives set ${progress}, receipts = receipts + ${receipts.difference}
           where id = (select id from gate) returning id`);

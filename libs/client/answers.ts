@@ -46,7 +46,7 @@ export interface ApplyAnswer {
   warnings: DocumentFinding[];
 }
 
-export type Collection = 'automations' | 'threads' | 'connections';
+export type Collection = 'automations' | 'threads' | 'connections' | 'workflows' | 'models';
 
 /** A stored document as it was applied, with its secrets masked. */
 export type StoredDocument = JsonObject & { kind: string; name: string };

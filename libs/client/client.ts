@@ -24,6 +24,7 @@ import type {
   TokenEntry,
 } from './answers.js';
 import { collect, pages, type Paging } from './paging.js';
+import type { DataRecord, DryRun, Run, RunEvent, RunStatus, RunSummary, StartedRun } from './run-answers.js';
 import { type ClientOptions, DEFAULT_TIMEOUT_MS, Transport } from './transport.js';
 
 export { collect, pages, type ClientOptions, type Paging };
@@ -61,6 +62,18 @@ export interface PreviewRequest {
   limit?: number;
   /** Documents that it names and that need not be applied yet. In findings they count from 1. */
   with?: Json[];
+  /** The instant after which `firings` are listed; now by default. */
+  after?: string;
+  /** Runs `transform.call` for each sample, which reaches the outside. Without this its items are not mapped. */
+  call?: boolean;
+}
+
+export interface Resolution {
+  /** For an iteration of a `forEach`. */
+  index?: number;
+  outcome: 'succeeded' | 'failed';
+  /** What an uncertain step answered, if it is known. */
+  output?: Json;
 }
 
 const PENDING_PAUSE_MS = 250;
@@ -156,6 +169,54 @@ export class Client {
   /** Writes nothing. */
   preview(request: PreviewRequest): Promise<PreviewAnswer> {
     return this.#transport.call('POST', ['automations', 'preview'], { body: stringifyJson(request) });
+  }
+
+  /** With a `requestId`, repeating the call gives the same run. */
+  startRun(workflow: string, inputs: JsonObject = {}, requestId?: string): Promise<StartedRun> {
+    const body = stringifyJson({ inputs, request_id: requestId });
+    return this.#transport.call('POST', ['workflows', workflow, 'runs'], { body });
+  }
+
+  /** Evaluates the guards, and executes no step. */
+  dryRun(workflow: string, inputs: JsonObject = {}): Promise<DryRun> {
+    const body = stringifyJson({ inputs, dry_run: true });
+    return this.#transport.call('POST', ['workflows', workflow, 'runs'], { body });
+  }
+
+  /** Newest first. Without a workflow, those of all that the caller may read. */
+  runs(workflow: string | undefined, query: Paging & { status?: RunStatus } = {}): Promise<List<RunSummary>> {
+    return this.#transport.call('GET', workflow ? ['workflows', workflow, 'runs'] : ['runs'], {
+      query: { ...query },
+    });
+  }
+
+  run(id: string, { outputs = true } = {}): Promise<Run> {
+    return this.#transport.call('GET', ['runs', id], { query: { outputs: String(outputs) } });
+  }
+
+  /** Oldest first. To follow a run, ask again with the last `seq` as `after`. */
+  runEvents(id: string, paging: Paging = {}): Promise<List<RunEvent>> {
+    return this.#transport.call('GET', ['runs', id, 'events'], { query: { ...paging } });
+  }
+
+  resumeRun(id: string, from?: string): Promise<RunSummary> {
+    return this.#transport.call('POST', ['runs', id, 'resume'], { body: stringifyJson({ from }) });
+  }
+
+  cancelRun(id: string): Promise<RunSummary> {
+    return this.#transport.call('POST', ['runs', id, 'cancel']);
+  }
+
+  /** Settles an approval or an uncertain step. */
+  resolveStep(id: string, step: string, resolution: Resolution): Promise<RunSummary> {
+    return this.#transport.call('POST', ['runs', id, 'steps', step, 'resolve'], {
+      body: stringifyJson(resolution),
+    });
+  }
+
+  /** The latest version of each record, in order of name; with a `name`, that record's versions, newest first. */
+  data(model: string, query: Paging & { name?: string } = {}): Promise<List<DataRecord>> {
+    return this.#transport.call('GET', ['models', model, 'data'], { query: { ...query } });
   }
 
   createPrincipal(name: string, { operator = false } = {}): Promise<IssuedToken> {

@@ -9,8 +9,10 @@ const BENCH = fileURLToPath(new URL('..', import.meta.url));
 const OLDEST_NODE = '22.18.0';
 const NODE_TO_INSTALL = '24.24.0';
 
+export const packageFolder = (name) => join(BENCH, 'node_modules', name);
+
 export function versionOf(name) {
-  const manifest = join(BENCH, 'node_modules', name, 'package.json');
+  const manifest = join(packageFolder(name), 'package.json');
   return existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')).version : undefined;
 }
 

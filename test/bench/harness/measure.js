@@ -30,10 +30,11 @@ export async function measure(rig, workload, sides, { size, passes, tuning }) {
     }
   }
 
-  return entrants.map(({ side: { name, role, version }, settings, rates }) => ({
+  return entrants.map(({ side: { name, role, version, durability }, settings, rates }) => ({
     name,
     role,
     version,
+    durability,
     settings,
     median: Math.round(median(rates)),
     rates: rates.map(Math.round),

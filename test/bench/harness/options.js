@@ -5,7 +5,7 @@ const USAGE = `Usage: npm run bench -- [options]
   --workload <name>  only this workload; repeatable
   --side <name>      only this side, such as pawl or pg-boss; repeatable
   --passes <count>   measured runs of each side (default: 5)
-  --size <count>     events in a run (default: the workload's own)
+  --size <count>     events, runs or iterations (default: the workload's own)
   --no-tuning        warm up with each side's first settings, and try no others
   --json             print the results as JSON
 
@@ -43,7 +43,7 @@ export function readOptions() {
 
 /** Those of `all` that `names` asks for, or all of them. */
 export function choose(all, names) {
-  const known = all.map(({ name }) => name);
+  const known = [...new Set(all.map(({ name }) => name))];
   const stray = names?.find((name) => !known.includes(name));
   if (stray !== undefined) refuseUsage(`"${stray}" is not one of ${known.join(', ')}.`);
   return all.filter(({ name }) => names?.includes(name) ?? true);

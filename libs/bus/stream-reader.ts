@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
+import { AckPolicy, type ConsumerInfo, DeliverPolicy } from '@nats-io/jetstream';
 import { createInbox, type Msg, nanos, type Subscription } from '@nats-io/transport-node';
 import type { Bus } from './bus.js';
+
+/** Pawl's own NATS connection, or a user's. */
+export type Link = Pick<Bus, 'nats' | 'manager'>;
 
 export interface StreamMessage {
   subject: string;
@@ -25,34 +28,46 @@ const STATUS = { noMessages: 404, expired: 408, conflict: 409 };
  * waits a second or more. After any error, close it and open another.
  */
 export class StreamReader {
-  readonly #bus: Bus;
+  /** The sequence after which it began to read. */
+  readonly startedAfter: number;
+  readonly #link: Link;
   readonly #stream: string;
   readonly #consumer: string;
   readonly #inbox = createInbox();
   readonly #subscription: Subscription;
   #requests = 0;
+  #received = 0;
   #receive: ((message: Msg) => void) | undefined;
 
-  private constructor(bus: Bus, stream: string, consumer: string) {
-    this.#bus = bus;
+  private constructor(link: Link, stream: string, { name, delivered }: ConsumerInfo) {
+    this.startedAfter = delivered.stream_seq;
+    this.#link = link;
     this.#stream = stream;
-    this.#consumer = consumer;
-    this.#subscription = bus.nats.subscribe(`${this.#inbox}.*`, {
+    this.#consumer = name;
+    this.#subscription = link.nats.subscribe(`${this.#inbox}.*`, {
       callback: (error, message) => (error ? undefined : this.#receive?.(message)),
     });
   }
 
-  static async open(bus: Bus, stream: string, fromSeq: number): Promise<StreamReader> {
-    const { name } = await bus.manager.consumers.add(stream, {
+  /** `from` is a sequence or an instant. */
+  static async open(
+    link: Link,
+    stream: string,
+    from: number | Date,
+    subject?: string,
+  ): Promise<StreamReader> {
+    const consumer = await link.manager.consumers.add(stream, {
       name: randomUUID(),
-      deliver_policy: DeliverPolicy.StartSequence,
-      opt_start_seq: fromSeq,
+      ...(typeof from === 'number'
+        ? { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from }
+        : { deliver_policy: DeliverPolicy.StartTime, opt_start_time: from.toISOString() }),
+      filter_subject: subject,
       ack_policy: AckPolicy.None,
       mem_storage: true,
       num_replicas: 1,
       inactive_threshold: nanos(ABANDONED_AFTER_MS),
     });
-    return new StreamReader(bus, stream, name);
+    return new StreamReader(link, stream, consumer);
   }
 
   /** What the stream holds now, within the bounds. One message comes even if it alone passes `maxBytes`. */
@@ -71,8 +86,10 @@ export class StreamReader {
   }
 
   close(): void {
+    const { nats } = this.#link;
+    if (nats.isClosed() || nats.isDraining()) return;
     this.#subscription.unsubscribe();
-    this.#bus.hint(`$JS.API.CONSUMER.DELETE.${this.#stream}.${this.#consumer}`);
+    nats.publish(`$JS.API.CONSUMER.DELETE.${this.#stream}.${this.#consumer}`);
   }
 
   #pull(
@@ -99,7 +116,10 @@ export class StreamReader {
       signal.addEventListener('abort', abort);
       this.#receive = (message) => {
         if (message.reply) {
-          messages.push(toStreamMessage(message));
+          const { delivery, ...read } = toStreamMessage(message);
+          if (delivery !== ++this.#received)
+            return finish(new Error('a message from NATS was lost on its way'));
+          messages.push(read);
           bytesLeft -= (message as Msg & { size(): number }).size();
           if (messages.length === request.batch || bytesLeft <= 0) finish(0);
         } else if (message.subject === reply) {
@@ -110,18 +130,38 @@ export class StreamReader {
         }
       };
       const subject = `$JS.API.CONSUMER.MSG.NEXT.${this.#stream}.${this.#consumer}`;
-      this.#bus.nats.publish(subject, JSON.stringify(request), { reply });
+      this.#link.nats.publish(subject, JSON.stringify(request), { reply });
     });
   }
 }
 
+/**
+ * Pulls for a source that keeps a `StreamReader` open. A consumer does not survive a restart of NATS, and a lost
+ * message looks like a gap, so a failure counts only if it happens to a new one.
+ */
+export async function retryingAfresh<T>(
+  source: { isOpen: boolean; close(): Promise<void> },
+  signal: AbortSignal,
+  read: () => Promise<T>,
+): Promise<T> {
+  const wasOpen = source.isOpen;
+  try {
+    return await read();
+  } catch (error) {
+    await source.close();
+    if (wasOpen && !signal.aborted) return retryingAfresh(source, signal, read);
+    throw error;
+  }
+}
+
 /** The reply subject ends in `<stream seq>.<consumer seq>.<time>.<pending>`; its long form has a prefix. */
-function toStreamMessage({ subject, reply, headers, data }: Msg): StreamMessage {
+function toStreamMessage({ subject, reply, headers, data }: Msg): StreamMessage & { delivery: number } {
   const tokens = reply!.split('.');
   const at = tokens.length === 9 ? 5 : 7;
   return {
     subject,
     seq: Number(tokens[at]),
+    delivery: Number(tokens[at + 1]),
     time: tokens[at + 2]!,
     pending: Number(tokens[at + 3]),
     id: headers?.get('Nats-Msg-Id') || null,

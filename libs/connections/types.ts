@@ -4,15 +4,19 @@ import { checkSchema, documentSchema } from '#documents/domain/schema';
 import { quote, suggest } from '#documents/domain/wording';
 import { canonicalJson, type JsonObject } from '#expression/json';
 import type { ConnectionType } from './connection-type.js';
+import { directoryConnection } from './directory.js';
 import { httpConnection } from './http.js';
+import { natsConnection } from './nats.js';
 import { postgresConnection } from './postgres.js';
 
 const TYPES = new Map(
-  ([postgresConnection, httpConnection] as ConnectionType<never>[]).map((type) => {
-    const properties = { type: { const: type.type }, ...type.properties };
-    const schema = documentSchema('connection', properties, ['type', ...type.required]);
-    return [type.type, { ...(type as ConnectionType), schema }];
-  }),
+  ([postgresConnection, httpConnection, natsConnection, directoryConnection] as ConnectionType<never>[]).map(
+    (type) => {
+      const properties = { type: { const: type.type }, ...type.properties };
+      const schema = documentSchema('connection', properties, ['type', ...type.required]);
+      return [type.type, { ...(type as ConnectionType), schema }];
+    },
+  ),
 );
 
 /** The schema of a whole document, for each type. */

@@ -40,7 +40,7 @@ function upsert(id: string, value: Json): WriteItem {
 /** The checks that every sink must pass. It is driven as the sink host drives it. */
 export function sinkConformance(port: SinkPort<never>, setUp: () => Promise<SinkFixture>): ConformanceCase[] {
   const sink = port as SinkPort;
-  const send = async (
+  const sendOnce = async (
     { config, context }: SinkFixture,
     items: WriteItem[],
     fence = () => Promise.resolve(),
@@ -54,8 +54,34 @@ export function sinkConformance(port: SinkPort<never>, setUp: () => Promise<Sink
     });
     await write.start(() => (sink.batching === 'page' ? write.asPage(writable) : write.byItem(writable)));
     const report = write.report();
-    const outcomes = outcomesOf(report, items.length);
-    return { trouble: report.trouble, outcomes, statuses: outcomes.map(({ status }) => status) };
+    return { trouble: report.trouble, outcomes: outcomesOf(report, items.length) };
+  };
+
+  /** As the engine does, gives a sink that answers with refs a record's next change only with its last ref. */
+  const sendWithRefs = async (fixture: SinkFixture, items: WriteItem[], fence?: () => Promise<void>) => {
+    const refs = new Map<string, string>();
+    const all: Awaited<ReturnType<typeof sendOnce>> = { trouble: null, outcomes: [] };
+    for (const item of items) {
+      const { trouble, outcomes } = await sendOnce(
+        fixture,
+        [{ ...item, ref: refs.get(item.key) ?? null }],
+        fence,
+      );
+      const outcome = outcomes[0]!;
+      if (outcome.status === 'delivered' && outcome.ref !== undefined) refs.set(item.key, outcome.ref);
+      all.trouble ??= trouble;
+      all.outcomes.push(outcome);
+    }
+    return all;
+  };
+
+  const send = async (fixture: SinkFixture, items: WriteItem[], fence?: () => Promise<void>) => {
+    const sent = await (sink.describe(fixture.config).givesRefs ? sendWithRefs : sendOnce)(
+      fixture,
+      items,
+      fence,
+    );
+    return { ...sent, statuses: sent.outcomes.map(({ status }) => status) };
   };
 
   return casesOf(setUp, {

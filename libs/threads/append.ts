@@ -21,24 +21,38 @@ export async function appendEvents(
   const thread = await threads.find(name);
   if (!thread) throw notFound('threads', name);
   const { packs, count } = await checkAndPack(thread.check, body);
-  const stored: { seq: number; events: number }[] = [];
-  const appended = () => stored.reduce((sum, { events }) => sum + events, 0);
+  let appended = 0;
   try {
-    for (const pack of packs) {
-      stored.push(
-        await (pack.ids.length > 0 ? storeWithIds(threads, thread, pack) : store(threads, thread, pack)),
-      );
-    }
+    await storePacks(threads, thread, packs, (events) => (appended += events));
   } catch (cause) {
     const detail =
-      `Storing stopped after ${appended()} of ${count} events, because NATS or Postgres did not confirm the next ones. ` +
+      `Storing stopped after ${appended} of ${count} events, because NATS or Postgres did not confirm the next ones. ` +
       'Some of those may have been stored; events that have an id are safe to send again.';
-    throw Object.assign(new Problem(503, 'append_interrupted', detail, { appended: appended() }), { cause });
+    throw Object.assign(new Problem(503, 'append_interrupted', detail, { appended }), { cause });
+  }
+  return { appended, duplicates: count - appended };
+}
+
+/** Stores packs in order, and tells `onStored` how many events of each were new. */
+export async function storePacks(
+  threads: Threads,
+  thread: Thread,
+  packs: Iterable<Pack>,
+  onStored?: (events: number) => void,
+): Promise<void> {
+  const stored: { seq: number; events: number }[] = [];
+  try {
+    for (const pack of packs) {
+      const batch = await (pack.ids.length > 0
+        ? storeWithIds(threads, thread, pack)
+        : store(threads, thread, pack));
+      stored.push(batch);
+      onStored?.(batch.events);
+    }
   } finally {
     // The counts only refine the reported lag, so they cannot fail an append that is already durable.
-    await recordBatches(threads.database, name, stored).catch(() => {});
+    await recordBatches(threads.database, thread.name, stored).catch(() => {});
   }
-  return { appended: appended(), duplicates: count - appended() };
 }
 
 async function store({ bus }: Threads, { name }: Thread, { bytes, events }: Pack) {

@@ -1,1 +1,5 @@
-export const filePorts = { sources: [], sinks: [] };
+import { fileSink } from './file-sink.js';
+import { fileSource } from './file-source.js';
+import { rowsSink } from './rows-sink.js';
+
+export const filePorts = { sources: [fileSource], sinks: [fileSink, rowsSink] };

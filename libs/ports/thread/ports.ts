@@ -1,3 +1,4 @@
+import { threadSink } from './thread-sink.js';
 import { threadSource } from './thread-source.js';
 
-export const threadPorts = { sources: [threadSource], sinks: [] };
+export const threadPorts = { sources: [threadSource], sinks: [threadSink] };

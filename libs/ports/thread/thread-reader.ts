@@ -1,6 +1,6 @@
 import { JetStreamApiCodes } from '@nats-io/jetstream';
 import { isJetStreamError } from '#bus/bus';
-import { type StreamMessage, StreamReader } from '#bus/stream-reader';
+import { retryingAfresh, type StreamMessage, StreamReader } from '#bus/stream-reader';
 import { subjects } from '#bus/subjects';
 import { DriveFault } from '#plugin/outcome';
 import type { Page, PageItem, Pull, Pullable, SourceItem } from '#plugin/source';
@@ -45,16 +45,12 @@ export class ThreadReader implements Pullable {
     private readonly type: string | undefined,
   ) {}
 
-  async pull(pull: Pull): Promise<Page> {
-    const wasOpen = this.#stream !== undefined;
-    try {
-      return await this.#read(pull);
-    } catch (error) {
-      await this.close();
-      // A consumer does not survive a restart of NATS, and a lost message looks like a gap. A new one tells.
-      if (wasOpen && !pull.signal.aborted) return this.pull(pull);
-      throw error;
-    }
+  get isOpen(): boolean {
+    return this.#stream !== undefined;
+  }
+
+  pull(pull: Pull): Promise<Page> {
+    return retryingAfresh(this, pull.signal, () => this.#read(pull));
   }
 
   close(): Promise<void> {

@@ -20,9 +20,9 @@ export interface Unpacked {
 
 const MOST_EVENTS = 200_000;
 const NEWLINE = 10;
-const KEPT_OF_MALFORMED = 64 * 1024;
+export const KEPT_OF_MALFORMED = 64 * 1024;
 
-function frame({ seq, time }: StreamMessage) {
+export function frame({ seq, time }: StreamMessage) {
   const prefix = `${BigInt(time).toString(36)}-${seq}-`;
   const occurredAt = new Date(nanosecondsToMs(time)).toISOString();
   const toItem = ({ id, key, op, type, data }: ThreadEvent, offset: number): SourceItem => {

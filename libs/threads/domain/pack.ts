@@ -14,33 +14,43 @@ export interface Pack {
 /** Large enough to spread the sync, small enough that rereading the cursor's message is cheap. */
 const PACK_LENGTH = 240 * 1024;
 
+/** Gathers checked events into packs. An id that a pack already has is left out. */
+export class Packer {
+  readonly #packs: Pack[] = [];
+  #lines: string[] = [];
+  #ids = new Map<string, number>();
+  #length = 0;
+
+  add({ text, id }: CheckedEvent): void {
+    if (this.#length + text.length > PACK_LENGTH) this.seal();
+    if (id !== null && this.#ids.has(id)) return;
+    if (id !== null) this.#ids.set(id, this.#lines.length);
+    this.#lines.push(text);
+    this.#length += text.length;
+  }
+
+  /** Ends the current pack, and gives all so far. */
+  seal(): Pack[] {
+    if (this.#lines.length === 0) return this.#packs;
+    this.#packs.push({
+      bytes: Buffer.from(this.#lines.join('\n')),
+      events: this.#lines.length,
+      ids: [...this.#ids.keys()],
+      idLines: [...this.#ids.values()],
+    });
+    [this.#lines, this.#ids, this.#length] = [[], new Map<string, number>(), 0];
+    return this.#packs;
+  }
+}
+
 /** Checks a body as it arrives, and keeps nothing of it but the packs. `count` includes repeated ids. */
 export async function checkAndPack(check: (raw: RawValue) => CheckedEvent, body: AsyncIterable<Uint8Array>) {
-  const packs: Pack[] = [];
-  const splitter = new ValueSplitter();
-  let [lines, ids, length, count] = [[] as string[], new Map<string, number>(), 0, 0];
-  const seal = () => {
-    if (lines.length === 0) return;
-    packs.push({
-      bytes: Buffer.from(lines.join('\n')),
-      events: lines.length,
-      ids: [...ids.keys()],
-      idLines: [...ids.values()],
-    });
-    [lines, ids, length] = [[], new Map<string, number>(), 0];
-  };
-  const add = (raw: RawValue) => {
-    const { text, id } = refusing(count++, () => check(raw));
-    if (length + text.length > PACK_LENGTH) seal();
-    if (id !== null && ids.has(id)) return;
-    if (id !== null) ids.set(id, lines.length);
-    lines.push(text);
-    length += text.length;
-  };
+  const [splitter, packer] = [new ValueSplitter(), new Packer()];
+  let count = 0;
+  const add = (raw: RawValue) => packer.add(refusing(count++, () => check(raw)));
   for await (const chunk of body) refusing(undefined, () => splitter.push(chunk)).forEach(add);
   refusing(undefined, () => splitter.end()).forEach(add);
-  seal();
-  return { packs, count };
+  return { packs: packer.seal(), count };
 }
 
 function refusing<T>(index: number | undefined, read: () => T): T {

@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { vi } from 'vitest';
+import { ensurePrograms } from '#local/programs';
+
+/** A NATS server of a user's own, on loopback, with a connection to it. `settings` are lines of its config. */
+export async function startNats(settings = '', login = {}) {
+  const dir = await mkdtemp(join(tmpdir(), 'pawl-nats-'));
+  const config = `host: 127.0.0.1\nport: -1\nports_file_dir: "${dir}"\njetstream { store_dir: "${dir}" }\n${settings}`;
+  await writeFile(join(dir, 'nats.conf'), config);
+  const { path } = (await ensurePrograms(() => {})).nats;
+  const server = spawn(path, ['--config', join(dir, 'nats.conf')], { stdio: 'ignore' });
+  const exited = once(server, 'exit');
+  const url = await vi.waitFor(
+    async () => {
+      const ports = (await readdir(dir)).find((name) => name.endsWith('.ports'));
+      return JSON.parse(await readFile(join(dir, ports), 'utf8')).nats[0];
+    },
+    { timeout: 20_000, interval: 20 },
+  );
+  const nats = await connect({ servers: url, ...login });
+  const manager = await jetstreamManager(nats);
+  return {
+    url,
+    nats,
+    streams: manager.streams,
+    publish: (subject, body, options?) => manager.jetstream().publish(subject, body, options),
+    async messages(stream) {
+      const { last_seq } = (await manager.streams.info(stream)).state;
+      return Promise.all(
+        Array.from({ length: last_seq }, (_, n) => manager.streams.getMessage(stream, { seq: n + 1 })),
+      );
+    },
+    async stop() {
+      await nats.close();
+      server.kill('SIGKILL');
+      await exited;
+      await rm(dir, { recursive: true });
+    },
+  };
+}

@@ -29,8 +29,10 @@ const SETUP_FAULTS: [prefix: string, code: string][] = [
   ['28', 'login_failed'],
   ['3D', 'database_missing'],
   ['42501', 'permission_denied'],
-  ['57014', 'destination_timeout'],
 ];
+const QUERY_CANCELED = '57014';
+
+type Side = 'source' | 'destination';
 
 const ignore = () => {};
 
@@ -38,18 +40,18 @@ export class PostgresClient implements ConnectionClient {
   readonly name: string;
   readonly scrub: (text: string) => string;
   readonly #pool: pg.Pool;
+  readonly #settings: pg.ClientConfig;
 
   constructor({ name, url }: PostgresDocument, { scrub }: ClientContext) {
     this.name = name;
     this.scrub = scrub;
-    this.#pool = new pg.Pool({
+    this.#settings = {
       connectionString: url,
       fallback_application_name: 'pawl',
-      max: 8,
       connectionTimeoutMillis: 10_000,
-      idleTimeoutMillis: 30_000,
       keepAlive: true,
-    });
+    };
+    this.#pool = new pg.Pool({ ...this.#settings, max: 8, idleTimeoutMillis: 30_000 });
     // Whoever is using a connection that breaks sees its query fail. Without these the process would end.
     this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   }
@@ -59,34 +61,56 @@ export class PostgresClient implements ConnectionClient {
    * what it began, and the failure becomes the drive's.
    */
   async session<T>(timeoutMs: number, work: (session: pg.PoolClient) => Promise<T>): Promise<T> {
-    const startedAt = performance.now();
-    const session = await this.#pool.connect().catch((error: unknown) => Promise.reject(this.#fault(error)));
-    let timer: NodeJS.Timeout | undefined;
-    const timeout = new Promise<never>((_, reject) => {
-      const message = `Connection "${this.name}" did not answer before the round's deadline.`;
-      const expire = () => reject(new DriveFault('degraded', 'destination_timeout', message));
-      timer = setTimeout(expire, Math.max(0, timeoutMs - (performance.now() - startedAt)));
-    });
-    try {
-      const result = await Promise.race([work(session), timeout]);
-      session.release();
-      return result;
-    } catch (error) {
-      session.release(true);
-      throw this.#fault(error);
-    } finally {
-      clearTimeout(timer);
-    }
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), Math.max(0, timeoutMs));
+    return this.#lend('destination', deadline.signal, work).finally(() => clearTimeout(timer));
+  }
+
+  /** The same for a source, until the signal aborts. */
+  reading<T>(signal: AbortSignal, work: (session: pg.PoolClient) => Promise<T>): Promise<T> {
+    return this.#lend('source', signal, work);
+  }
+
+  /** A session of its own for logical replication, not yet connected. The caller ends it. */
+  replicationSession(): pg.Client {
+    const settings = { ...this.#settings, replication: 'database' };
+    return new pg.Client(settings).on('error', ignore);
   }
 
   close(): Promise<void> {
     return this.#pool.end();
   }
 
-  #fault(error: unknown): DriveFault {
+  /** What a failure means for a drive, with no secret in it. */
+  fault(error: unknown, side: Side): DriveFault {
     if (error instanceof DriveFault) return error;
     const state = error instanceof pg.DatabaseError ? (error.code ?? '') : '';
-    const code = SETUP_FAULTS.find(([prefix]) => state.startsWith(prefix))?.[1] ?? 'destination_down';
+    const code =
+      SETUP_FAULTS.find(([prefix]) => state.startsWith(prefix))?.[1] ??
+      `${side}_${state === QUERY_CANCELED ? 'timeout' : 'down'}`;
     return new DriveFault('degraded', code, `Connection "${this.name}": ${this.scrub(messageOf(error))}`);
+  }
+
+  async #lend<T>(side: Side, signal: AbortSignal, work: (session: pg.PoolClient) => Promise<T>): Promise<T> {
+    let expire = ignore;
+    const expired = new Promise<never>((_, reject) => {
+      const message = `Connection "${this.name}" did not answer before the round's deadline.`;
+      expire = () => reject(new DriveFault('degraded', `${side}_timeout`, message));
+    });
+    const session = await this.#pool
+      .connect()
+      .catch((error: unknown) => Promise.reject(this.fault(error, side)));
+    signal.addEventListener('abort', expire);
+    try {
+      if (signal.aborted) expire();
+      const result = await (signal.aborted ? expired : Promise.race([work(session), expired]));
+      session.release();
+      return result;
+    } catch (error) {
+      session.release(true);
+      throw this.fault(error, side);
+    } finally {
+      signal.removeEventListener('abort', expire);
+    }
   }
 }

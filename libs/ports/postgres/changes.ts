@@ -1,16 +1,19 @@
 import pg from 'pg';
 import {
   ExactNumber,
+  memberOf,
   setMember,
   type Json,
   type JsonObject,
   parseJson,
   stringifyJson,
 } from '#expression/json';
+import { keyText } from '#plugin/key';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
+import { WRAPPED_NULL } from './domain/values.js';
 import { fieldFault } from './fit.js';
-import type { Table } from './table.js';
+import type { Mode, Table } from './table.js';
 
 /** One way to change the table, for a JSON array of rows that all have the same fields. */
 export interface Shape {
@@ -37,6 +40,9 @@ const MOST_SHAPES = 1000;
 const list = (fields: readonly string[], prefix = '') =>
   fields.map((field) => prefix + pg.escapeIdentifier(field)).join(', ');
 
+const unwrapNull = (json: string) =>
+  `case when starts_with(${json}::text, '{"$json"') and ${json}::text ~ ${pg.escapeLiteral(WRAPPED_NULL)} then ${json} -> '$json' else ${json} end`;
+
 /** Turns items into changes of one table. */
 export class ChangeMaker {
   readonly #shapes = new Map<string, Shape | Outcome>();
@@ -46,6 +52,7 @@ export class ChangeMaker {
   constructor(
     readonly table: Table,
     private readonly key: readonly string[],
+    private readonly mode: Mode,
   ) {
     const sql = (rows: string) =>
       `delete from ${table.sql} t using ${this.source(key, rows, 'plainType')} where ${this.#sameKey('t')}`;
@@ -67,7 +74,15 @@ export class ChangeMaker {
     const { shape } = this.#last;
     if ('status' in shape) return shape;
     const json = WHOLE_DECIMAL.test(body) ? this.#withPlainIntegers(body) : body;
-    return { index, record: key, target, shape, json };
+    if (this.mode === 'upsert') return { index, record: key, target, shape, json };
+    // One record may give many rows here, so the engine does not work out their keys.
+    const row = parseJson(json);
+    const rowKey = keyText(this.key.map((field) => memberOf(row, field) ?? null));
+    if (rowKey !== null) return { index, record: key, target: rowKey, shape, json };
+    return refused(
+      'key_missing',
+      `The mapped record needs a value for the sink's key (${this.key.join(', ')})`,
+    );
   }
 
   /** Postgres refuses 10.0 for an integer column, though some languages write every number that way. */
@@ -106,7 +121,7 @@ export class ChangeMaker {
     const { table, key } = this;
     const fault = fields.map((field) => fieldFault(table, field, key)).find(Boolean);
     if (fault) return refused(fault.code, fault.message);
-    const values = fields.filter((field) => !key.includes(field));
+    const values = this.mode === 'append' ? [] : fields.filter((field) => !key.includes(field));
     const assign = (from: string) => `set (${list(values)}) = row(${list(values, `${from}.`)})`;
     const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select * from`;
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
@@ -131,10 +146,15 @@ export class ChangeMaker {
 
   /** Postgres converts each JSON value with its column's own input function, so nothing is rounded on the way. */
   source(fields: readonly string[], rows: string, type: 'type' | 'plainType' = 'type'): string {
-    const columns = fields.map(
-      (field) => `${pg.escapeIdentifier(field)} ${this.table.columns.get(field)![type]}`,
-    );
-    return `json_to_recordset(${rows}) r (${columns.join(', ')})`;
+    const columns = fields.map((field) => {
+      const { isJson, [type]: sql } = this.table.columns.get(field)!;
+      const name = pg.escapeIdentifier(field);
+      return isJson
+        ? { read: `${name} json`, value: `${unwrapNull(name)}::${sql} as ${name}` }
+        : { read: `${name} ${sql}`, value: name };
+    });
+    const all = (part: 'read' | 'value') => columns.map((column) => column[part]).join(', ');
+    return `(select ${all('value')} from json_to_recordset(${rows}) r (${all('read')})) r`;
   }
 
   #sameKey(alias: string): string {
@@ -145,9 +165,10 @@ export class ChangeMaker {
 /**
  * Statements that leave the table as the changes would in order. Deletes and upserts never pass each other,
  * because a delete may cascade, and two spellings of a key may be one row. Between those turns, each shape
- * takes one statement, and a row's last change stands for its earlier ones of the same shape.
+ * takes one statement, and a row's last change stands for its earlier ones of the same shape. When appending,
+ * its first does.
  */
-export function collapse(changes: readonly Change[]): [Shape, string[]][] {
+export function collapse(changes: readonly Change[], mode: Mode): [Shape, string[]][] {
   const statements: [Shape, string[]][] = [];
   let run = new Map<string, Change>();
   let isDelete = false;
@@ -162,7 +183,7 @@ export function collapse(changes: readonly Change[]): [Shape, string[]][] {
     const { target, shape } = change;
     if (shape.isDelete !== isDelete || (run.get(target)?.shape ?? shape) !== shape) flush();
     isDelete = shape.isDelete;
-    run.set(target, change);
+    if (mode === 'upsert' || !run.has(target)) run.set(target, change);
   }
   flush();
   return statements;

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { quote, suggest } from '#documents/domain/wording';
 import type { SinkFinding } from '#plugin/sink';
-import type { Table } from './table.js';
+import type { Mode, Table } from './table.js';
 
 /** Why a record's field cannot be written to the table, if it cannot. */
 export function fieldFault(
@@ -24,11 +24,12 @@ export function fieldFault(
   };
 }
 
-/** Everything that keeps records with these fields and this key from being upserted into the table. */
+/** Everything that keeps records with these fields and this key from being written to the table. */
 export function checkFit(
   table: Table,
   key: readonly string[],
   fields: readonly string[] | null,
+  mode: Mode,
 ): SinkFinding[] {
   const findings: SinkFinding[] = key.flatMap((column, index) => {
     const fault = fieldFault(table, column, key);
@@ -41,12 +42,20 @@ export function checkFit(
     const message = `Table ${table.sql} has no unique index on exactly these columns. Run: ${statement};`;
     findings.push({ path: ['key'], code: 'unique_index_missing', message });
   }
-  if (table.missingPrivileges.length > 0) {
-    const grant = `GRANT SELECT, INSERT, UPDATE, DELETE ON ${table.sql} TO <user>`;
-    const message = `The connection's user may not ${table.missingPrivileges.join(' or ')} in ${table.sql}. Run: ${grant};`;
+  const needed = ['SELECT', 'INSERT', ...(mode === 'upsert' ? ['UPDATE', 'DELETE'] : [])];
+  const missing = needed.filter((privilege) => table.missingPrivileges.includes(privilege));
+  if (missing.length > 0) {
+    const grant = `GRANT ${needed.join(', ')} ON ${table.sql} TO <user>`;
+    const message = `The connection's user may not ${missing.join(' or ')} in ${table.sql}. Run: ${grant};`;
     // A sync that never deletes needs no more than the others.
-    const warning = table.missingPrivileges.join() === 'DELETE' || undefined;
+    const warning = missing.join() === 'DELETE' || undefined;
     findings.push({ path: ['table'], code: 'permission_denied', message, warning });
+  }
+  // For upserts the engine makes this check, since it reads their keys.
+  for (const column of mode === 'append' ? key : []) {
+    if (fields?.includes(column) !== false) continue;
+    const message = `The map gives no field ${quote(column)}, which is part of the key`;
+    findings.push({ path: ['key', key.indexOf(column)], code: 'key_unmapped', message });
   }
   for (const field of fields ?? []) {
     const fault = key.includes(field) ? undefined : fieldFault(table, field, key);
@@ -57,8 +66,14 @@ export function checkFit(
   );
   if (findings.length === 0 && unmapped.length > 0) {
     const names = unmapped.map(({ name }) => name).join(', ');
-    const message = `The map leaves out ${names}, which ${table.sql} requires: existing rows can be updated, but new ones will be refused`;
-    findings.push({ path: ['table'], code: 'column_unmapped', message, warning: true });
+    const effect = mode === 'upsert' ? 'existing rows can be updated, but new ones' : 'every new row';
+    const message = `The map leaves out ${names}, which ${table.sql} requires: ${effect} will be refused`;
+    findings.push({
+      path: ['table'],
+      code: 'column_unmapped',
+      message,
+      warning: mode === 'upsert' || undefined,
+    });
   }
   return findings;
 }

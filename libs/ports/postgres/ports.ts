@@ -1,3 +1,5 @@
+import { changesSource } from './changes-source.js';
 import { tableSink } from './table-sink.js';
+import { tableSource } from './table-source.js';
 
-export const postgresPorts = { sources: [], sinks: [tableSink] };
+export const postgresPorts = { sources: [tableSource, changesSource], sinks: [tableSink] };

@@ -6,7 +6,7 @@ import type { Rehearsal, WriteItem } from '#plugin/sink';
 import { ChangeMaker } from './changes.js';
 import { fieldFault } from './fit.js';
 import { isRowFault, rowOutcome } from './row-fault.js';
-import type { Table } from './table.js';
+import type { Mode, Table } from './table.js';
 
 interface Check {
   name: string;
@@ -27,9 +27,10 @@ export async function rehearse(
   session: pg.ClientBase,
   table: Table,
   key: string[],
+  mode: Mode,
   items: readonly WriteItem[],
 ): Promise<Rehearsal> {
-  const maker = new ChangeMaker(table, key);
+  const maker = new ChangeMaker(table, key, mode);
   const columns = [...table.columns.values()];
   await session.query(`begin read only; set local timezone = 'UTC0'; savepoint sample`);
   const checks = (await session.query<Check>(CHECKS, [table.sql])).rows;

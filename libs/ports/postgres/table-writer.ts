@@ -2,13 +2,14 @@ import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { PostgresClient } from '#connections/postgres';
 import { joinToBytes } from '#delivery/domain/join-to-bytes';
-import { DELIVERED, DriveFault, type Outcome } from '#plugin/outcome';
+import { DELIVERED, type Outcome } from '#plugin/outcome';
 import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
 import { applyInOrder } from './apply-in-order.js';
 import { type Change, ChangeMaker, collapse, type Shape } from './changes.js';
+import { assertFit } from './config.js';
 import { checkFit } from './fit.js';
 import { isRowFault } from './row-fault.js';
-import { describeTable, signatureSql, tableSql } from './table.js';
+import { describeTable, type Mode, signatureSql, tableSql } from './table.js';
 
 /** How long a page waits for a locked row before the rows are tried apart. */
 const ROW_LOCK_WAIT = '250ms';
@@ -30,6 +31,7 @@ export class TableWriter implements Writable {
     private readonly table: string,
     private readonly key: readonly string[],
     private readonly fields: readonly string[] | null,
+    private readonly mode: Mode,
   ) {}
 
   write(items: readonly WriteItem[], call: WriteCall): Promise<Outcome[]> {
@@ -78,9 +80,8 @@ export class TableWriter implements Writable {
     }
     if (this.#maker?.table.signature === signature) return this.#maker;
     const table = await describeTable(session, this.table, this.client.name);
-    const misfit = checkFit(table, this.key, this.fields).find(({ warning }) => !warning);
-    if (misfit) throw new DriveFault('degraded', misfit.code, misfit.message);
-    return (this.#maker = new ChangeMaker(table, this.key));
+    assertFit(checkFit(table, this.key, this.fields, this.mode));
+    return (this.#maker = new ChangeMaker(table, this.key, this.mode));
   }
 
   async #apply(session: pg.ClientBase, maker: ChangeMaker, items: readonly WriteItem[]): Promise<Outcome[]> {
@@ -99,7 +100,8 @@ export class TableWriter implements Writable {
     });
     await ready;
     if (changes.length === 0) return outcomes;
-    if (!this.#expectsBadRows && (await this.#applyAsSets(session, collapse(changes)))) return outcomes;
+    if (!this.#expectsBadRows && (await this.#applyAsSets(session, collapse(changes, this.mode))))
+      return outcomes;
     const failures = await applyInOrder(session, changes, maker.table);
     this.#expectsBadRows = failures.size > 0;
     for (const [{ index }, outcome] of failures) outcomes[index] = outcome;

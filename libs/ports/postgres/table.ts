@@ -2,6 +2,8 @@ import pg from 'pg';
 import { quote, suggest } from '#documents/domain/wording';
 import { DriveFault } from '#plugin/outcome';
 
+export type Mode = 'upsert' | 'append';
+
 export interface Column {
   name: string;
   /** As SQL, with its modifiers. */
@@ -12,6 +14,8 @@ export interface Column {
   isChecked: boolean;
   isAlwaysIdentity: boolean;
   isInteger: boolean;
+  /** `json` or `jsonb`, or a domain over one. */
+  isJson: boolean;
   isNotNull: boolean;
   /** NOT NULL without a default: no row can be inserted without it. */
   isRequired: boolean;
@@ -51,6 +55,7 @@ const DESCRIBE = `
         'plainType', format_type(atttypid, -1), 'isAlwaysIdentity', attidentity = 'a',
         'isChecked', exists (select from pg_constraint where conrelid = c.oid and contype = 'c' and attnum = any(conkey)),
         'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
+        'isJson', (select typoutput = any('{json_out,jsonb_out}'::regproc[]) from pg_type where oid = atttypid),
         'isNotNull', attnotnull,
         'isRequired', attnotnull and not atthasdef and attidentity = '',
         'isGenerated', attgenerated <> '') order by attnum), '[]')
@@ -77,9 +82,17 @@ export async function describeTable(
     await session.query<Omit<Table, 'columns'> & { columns: Column[] }>(DESCRIBE, [tableSql(table)])
   ).rows;
   if (found) return { ...found, columns: new Map(found.columns.map((column) => [column.name, column])) };
+  throw await missingTable(session, table, connection);
+}
+
+export async function missingTable(
+  session: pg.ClientBase,
+  table: string,
+  connection: string,
+): Promise<DriveFault> {
   const names = (await session.query<{ name: string }>(TABLE_NAMES)).rows.map(({ name }) => name);
   const other = names.length > 0 ? `, or name another: ${suggest(table, names)}` : '.';
-  throw new DriveFault(
+  return new DriveFault(
     'degraded',
     'table_missing',
     `Table ${quote(table)} does not exist in connection "${connection}". Create it${other}`,

@@ -1,0 +1,96 @@
+import pg from 'pg';
+import type { PostgresClient } from '#connections/postgres';
+import { signatureSql, tableSql } from '../table.js';
+import { assertFit } from '../config.js';
+import type { Layout } from '../domain/layout.js';
+import { TEXT_SETTINGS } from '../domain/values.js';
+import { describeRelation, layoutOf } from './relation.js';
+import { select, type Selection, type SourceConfig } from './selection.js';
+
+/** A read-only transaction, and what was true as it began. */
+export interface Reading extends Selection {
+  session: pg.ClientBase;
+  layout: Layout;
+  /** Every transaction before `horizon` had ended, and none from `frontier` on. */
+  horizon: number;
+  frontier: number;
+  /** Changes when the server restarts or is another. */
+  server: string;
+  /** Changes when the table or a partition is rewritten. */
+  storage: string;
+}
+
+export const FRONTIER = 'pg_snapshot_xmax(pg_current_snapshot())::text::float8';
+export const HORIZON = 'pg_snapshot_xmin(pg_current_snapshot())::text::float8';
+
+export function settingsSql(scope: 'local' | 'session', more: Record<string, string> = {}): string {
+  return Object.entries({ ...TEXT_SETTINGS, ...more })
+    .map(([name, value]) => `set ${scope} ${name} = '${value}';`)
+    .join(' ');
+}
+
+const BEGIN = `begin isolation level read committed read only; ${settingsSql('local', {
+  jit: 'off',
+  lock_timeout: '10s',
+  statement_timeout: '5min',
+  idle_in_transaction_session_timeout: '30s',
+})}`;
+
+type Moment = Omit<Reading, keyof Selection | 'session' | 'layout'> & { signature: string; parts: string[] };
+
+/** Lends transactions in which the table keeps its columns, and values have one text. */
+export class TableReader {
+  #selection: Selection | undefined;
+
+  constructor(
+    readonly client: PostgresClient,
+    private readonly config: SourceConfig,
+  ) {}
+
+  /** Makes the next read look at the catalog again. */
+  forget(): void {
+    this.#selection = undefined;
+  }
+
+  read<T>(signal: AbortSignal, work: (reading: Reading) => Promise<T>): Promise<T> {
+    return this.client.reading(signal, async (session) => {
+      try {
+        await session.query(BEGIN);
+        const result = await work(await this.#look(session));
+        await session.query('commit');
+        return result;
+      } catch (error) {
+        this.forget();
+        throw error;
+      }
+    });
+  }
+
+  async #look(session: pg.ClientBase): Promise<Reading> {
+    const selection = (this.#selection ??= await this.#select(session));
+    const { relation } = selection;
+    const current = `to_regclass(${pg.escapeLiteral(tableSql(this.config.table))})`;
+    // The first statement takes the lock that keeps the rest true.
+    const results = await session.query(`
+      select from ${relation.sql} limit 0;
+      select ${signatureSql(current)} as signature, ${HORIZON} as horizon, ${FRONTIER} as frontier,
+        extract(epoch from pg_postmaster_start_time())::text as server,
+        md5(concat(pg_relation_filenode(${current}), array_agg(pg_relation_filenode(relid) order by relid))) as storage,
+        coalesce(array_agg(relid::oid || '.' || i.xmin order by relid), '{}') as parts
+      from pg_partition_tree(${current}) join pg_inherits i on inhrelid = relid where isleaf and level > 0`);
+    const { signature, parts, ...moment } = (results as unknown as pg.QueryResult<Moment>[])[1]!.rows[0]!;
+    if (signature === relation.signature)
+      return { ...selection, ...moment, session, layout: layoutOf(relation, parts) };
+    this.forget();
+    return this.#look(session);
+  }
+
+  async #select(session: pg.ClientBase): Promise<Selection> {
+    const selection = select(
+      await describeRelation(session, this.config.table, this.client.name),
+      this.config,
+    );
+    assertFit(selection.findings);
+    return selection;
+  }
+}

@@ -54,7 +54,9 @@ export function usePostgres() {
     /** A port's context. Its client follows the server to a new port. */
     context(url?) {
       const clients = new Map();
-      onTestFinished(async () => void (await Promise.all([...clients.values()].map((each) => each.close()))));
+      onTestFinished(async () => {
+        for (const client of clients.values()) await client.close();
+      });
       const connection = () => {
         const at = url ?? db.url;
         if (!clients.has(at)) clients.set(at, new PostgresClient({ name: 'c', url: at }, { scrub: String }));

@@ -44,7 +44,8 @@ export class ItemMaker {
       const key = this.key(row);
       const fault = this.#faultOf(row, key, op);
       const payload: JsonObject = {};
-      for (const at of fault || op === 'delete' ? this.#keyAt : this.#allAt) {
+      const places = fault || op === 'delete' ? this.#keyAt : this.#allAt;
+      for (const at of places) {
         const { name, codec } = this.columns[at]!;
         const text = row[at] ?? null;
         setMember(payload, name, text === null ? null : codec.decode(text));

@@ -3,14 +3,17 @@ import { ensureCommandStream } from '#automation/commands/store/stream';
 import { AppendWaker } from '#automation/drives/append-waker';
 import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
 import { slowestReader } from '#automation/drives/store/wake';
-import { deleteExpired } from '#automation/retention';
+import { expiredOfAutomations } from '#automation/retention';
 import { loadCatalog } from '#catalog/load';
+import { deleteExpired } from '#database/expiry';
 import { Repeater } from '#host/repeat';
 import { runService } from '#host/run-service';
 import { readSettings, Settings } from '#host/settings';
 import { SlotAlarm } from '#slots/slot-alarm';
 import { pruneThreads } from '#threads/prune';
 import { Threads } from '#threads/threads';
+import { expiredOfWorkflows } from '#workflow/retention';
+import { RUNS_ROLE } from '#workflow/runs/domain/run';
 import { DispatcherController } from './dispatcher.controller.js';
 
 export async function serve(): Promise<void> {
@@ -21,7 +24,7 @@ export async function serve(): Promise<void> {
     const threads = new Threads(database, bus);
     const commands = new CommandApplier(threads, catalog);
     const waker = new AppendWaker(database, bus);
-    const alarm = new SlotAlarm(database, bus, [ROUNDS_ROLE]);
+    const alarm = new SlotAlarm(database, bus, [ROUNDS_ROLE, RUNS_ROLE]);
     const jobs = new Repeater(log);
     return {
       controllers: [DispatcherController],
@@ -30,7 +33,9 @@ export async function serve(): Promise<void> {
         jobs.every(0, 'ring for due slots', (signal) => alarm.ring(signal));
         jobs.every(1000, 'recover commands', () => commands.recover());
         jobs.every(5000, 'sweep drives', () => waker.sweep());
-        jobs.every(30_000, 'delete expired rows', (signal) => deleteExpired(database, signal));
+        jobs.every(30_000, 'delete expired rows', (signal) =>
+          deleteExpired(database, { ...expiredOfAutomations(), ...expiredOfWorkflows() }, signal),
+        );
         jobs.every(30_000, 'prune threads', () => pruneThreads(threads, slowestReader, Date.now()));
       },
       stop: () => jobs.stop(),

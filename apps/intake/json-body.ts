@@ -22,6 +22,7 @@ export async function readJsonObject(body: Bytes | Uint8Array[], maxBytes: numbe
         throw new Problem(413, 'body_too_large', detail);
       }
     }
+    if (size === 0) return {};
     const value = values.push(...splitter.end()) === 1 && parseJson(values[0]!.text);
     if (!isJsonObject(value)) throw notOneObject();
     return value;

@@ -16,9 +16,13 @@ import { SinkClient } from '#delivery/sink-client';
 import { Documents } from '#documents/documents';
 import { runService } from '#host/run-service';
 import { IntakeSettings, readSettings } from '#host/settings';
+import { ModelDocuments } from '#models/model-documents';
 import { ThreadDocuments } from '#threads/thread-documents';
 import { Threads } from '#threads/threads';
 import { Webhooks } from '#threads/webhooks';
+import { WorkflowDocuments } from '#workflow/graph/workflow-documents';
+import { RunLog } from '#workflow/runs/run-log';
+import { Runs } from '#workflow/runs/runs';
 import { AccessController } from './access.controller.js';
 import { AutomationsController } from './automations.controller.js';
 import { CommandsController } from './commands.controller.js';
@@ -27,6 +31,7 @@ import { EventsController } from './events.controller.js';
 import { HooksController } from './hooks.controller.js';
 import { configureHttp } from './http.js';
 import { OpenApiController } from './openapi/openapi.controller.js';
+import { RunsController } from './runs.controller.js';
 
 const controllers = [
   OpenApiController,
@@ -34,6 +39,7 @@ const controllers = [
   AutomationsController,
   CommandsController,
   EventsController,
+  RunsController,
   HooksController,
   DocumentsController,
 ];
@@ -61,6 +67,8 @@ export async function serve(): Promise<void> {
     const documents = new Documents(database, [
       connections,
       new ThreadDocuments(database, bus, vault),
+      new ModelDocuments(database, catalog),
+      new WorkflowDocuments(database, catalog),
       automations,
     ]);
     const threads = new Threads(database, bus);
@@ -71,6 +79,7 @@ export async function serve(): Promise<void> {
         documents,
         new Commands(database, catalog, sender, documents),
         new Previews(database, bus, catalog, documents, automations),
+        new Runs(new RunLog(database, bus)),
         new Principals(database),
         new Grants(database, recheckSubject, (ids) => bus.hint(subjects.slotsFenced, JSON.stringify(ids))),
         threads,

@@ -22,9 +22,9 @@ import { IsWholeNumber } from '#host/settings';
 import type { Bytes } from './http.js';
 import { readJsonObject } from './json-body.js';
 
-const IsRequestId = () =>
+export const IsRequestId = () =>
   Matches(REQUEST_ID, { message: '$property must be 1 to 200 printable ASCII characters' });
-const AFTER = { message: '$property must be the "next" of an earlier answer' };
+export const AFTER = { message: '$property must be the "next" of an earlier answer' };
 
 export class ApplyRequest {
   @IsArray()
@@ -80,6 +80,7 @@ export class PreviewRequest {
   @IsOptional()
   @IsISO8601()
   after: string | undefined;
+  @IsBoolean() call = false;
 }
 
 export class PrincipalRequest {
@@ -101,7 +102,7 @@ export class DeleteQuery {
   request_id: string | undefined;
 }
 
-class PageQuery {
+export class PageQuery {
   @IsWholeNumber(1, 1000)
   limit = 100;
 }

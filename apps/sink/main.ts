@@ -6,6 +6,7 @@ import { SinkHost } from '#delivery/sink-host';
 import { Sinks } from '#delivery/sinks';
 import { runService } from '#host/run-service';
 import { readSettings, SettingsWithSecretKey } from '#host/settings';
+import { MethodHost } from '#models/host/method-host';
 import { Threads } from '#threads/threads';
 import { SinkController } from './sink.controller.js';
 
@@ -13,10 +14,13 @@ export async function serve(): Promise<void> {
   const settings = readSettings(SettingsWithSecretKey);
   const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('sink', settings, ({ database, bus }) => {
-    const sinks = new Sinks(catalog, new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database), {
-      threads: new Threads(database, bus),
-    });
+    const clients = new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database);
+    const sinks = new Sinks(catalog, clients, { threads: new Threads(database, bus) });
     const host = new SinkHost(bus, catalog, sinks, (fence) => isCurrent(database, fence));
-    return { controllers: [SinkController], provides: [host, sinks], stop: () => host.stop() };
+    return {
+      controllers: [SinkController],
+      provides: [host, sinks, new MethodHost(database, catalog, clients)],
+      stop: () => host.stop(),
+    };
   });
 }

@@ -1,16 +1,16 @@
 import type { Msg } from '@nats-io/transport-node';
 import { Controller } from '@nestjs/common';
-import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
 import { Previewer } from '#automation/previews/previewer';
 import { readBody } from '#bus/bus';
 import { subjects } from '#bus/subjects';
-import { OnBroadcast, OnBus } from '#host/bus-transport';
-import { SlotHolder } from '#slots/slot-holder';
+import { OnBus } from '#host/bus-transport';
+import { DryRunner } from '#workflow/runs/dry-run';
 
+/** What any worker answers, whatever its roles. */
 @Controller()
 export class WorkerController {
   constructor(
-    private readonly slots: SlotHolder,
+    private readonly dryRunner: DryRunner,
     private readonly previewer: Previewer,
   ) {}
 
@@ -29,14 +29,8 @@ export class WorkerController {
     return this.previewer.preview(readBody(message));
   }
 
-  @OnBus(subjects.slotsDue(ROUNDS_ROLE))
-  due() {
-    // A claim that fails is made again within a second, and logged then.
-    return this.slots.wake().catch(() => {});
-  }
-
-  @OnBroadcast(subjects.slotsFenced)
-  fenced(message: Msg) {
-    this.slots.fenced(readBody(message));
+  @OnBus(subjects.workerDryRun)
+  dryRun(message: Msg) {
+    return this.dryRunner.plan(readBody(message));
   }
 }

@@ -1,11 +1,15 @@
-import { type Queryable, replanned } from '#database/statement';
+import { type Expiry, retention } from '#database/expiry';
+import { LIMITS } from '#documents/domain/limits';
 import { NEEDLESS_DELIVERED_KEYS } from './ledger/store/delivered-keys.js';
-import { retention } from './ledger/store/sql.js';
+import { OPEN } from './ledger/store/sql.js';
 
-const BATCH = 5000;
+const PREPARED_DAYS = 7;
 
 /** For each table, which of its rows have served their time. Open ledger rows never do. */
-const expiredRows = (oldest: string): Record<string, string> => ({
+export const expiredOfAutomations = (oldest = `now() - ${retention(LIMITS.retentionMs)}`): Expiry => ({
+  prepared: `created_at < now() - interval '${PREPARED_DAYS} days' and not exists (
+    select from pawl.ledger l where l.drive_id = t.drive_id and l.delivery_key = t.delivery_key and ${OPEN})
+    and not exists (select from pawl.drives d where d.id = t.drive_id and (d.paused or d.phase <> 'active'))`,
   ledger: 'expires_at < now()',
   delivered_keys: NEEDLESS_DELIVERED_KEYS,
   thread_ids: 'expires_at < now()',
@@ -16,17 +20,3 @@ const expiredRows = (oldest: string): Record<string, string> => ({
   command_streams: 'not exists (select from pawl.commands c where c.automation = t.automation)',
   grants: 'not exists (select from pawl.holdings h where h.id = t.resource_id)',
 });
-
-/** Deletes in bounded batches that skip locked rows, so it holds nothing up and replicas can share the work. */
-export async function deleteExpired(database: Queryable, signal?: AbortSignal): Promise<void> {
-  for (const [table, condition] of Object.entries(expiredRows(`now() - ${retention()}`))) {
-    const batch = replanned<{ count: number }>(
-      `with gone as (
-         delete from pawl.${table} where ctid = any(array(
-           select ctid from pawl.${table} t where ${condition} limit ${BATCH} for update skip locked))
-         returning 1)
-       select count(*) from gone`,
-    );
-    while (!signal?.aborted && (await database.query(batch))[0]!.count === BATCH);
-  }
-}

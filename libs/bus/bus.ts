@@ -4,12 +4,14 @@ import {
   type JetStreamManager,
   jetstreamManager,
 } from '@nats-io/jetstream';
-import { connect, errors, type Msg, type NatsConnection } from '@nats-io/transport-node';
+import { connect, createInbox, errors, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { Problem } from '#client/problem';
 import type { ProblemBody } from '#client/answers';
 import { parseJson, stringifyJson } from '#expression/json';
 
 export const REQUIRED_PAYLOAD_BYTES = 8 * 1000 * 1000;
+const HEARTBEAT_MS = 1000;
+const SILENCE_MS = 5000;
 const REQUIRED_VERSION = '2.10.27';
 
 export class UnsuitableServer extends Error {}
@@ -68,9 +70,29 @@ export class Bus {
   async ask<Answer>(subject: string, body: object | Uint8Array, timeoutMs: number): Promise<Answer> {
     const payload = body instanceof Uint8Array ? body : stringifyJson(body);
     const reply = await this.nats.request(subject, payload, { timeout: Math.max(1, Math.ceil(timeoutMs)) });
-    const { answer, problem } = readBody<{ answer: Answer; problem?: ProblemBody }>(reply);
-    if (problem) throw Problem.from(problem);
-    return answer;
+    return readAnswer(reply);
+  }
+
+  /** As `ask`, for work of any length that `showAlive` accompanies. It fails soon after the other side has died. */
+  askWhileAlive<Answer>(subject: string, body: Uint8Array): Promise<Answer> {
+    return new Promise<Msg>((resolve, reject) => {
+      const end = (result: Msg | Error) => {
+        clearTimeout(silence);
+        inbox.unsubscribe();
+        if (result instanceof Error) reject(result);
+        else resolve(result);
+      };
+      const silence = setTimeout(() => end(new Error('it fell silent')), SILENCE_MS);
+      const inbox = this.nats.subscribe(createInbox(), {
+        callback: (error, message) => {
+          if (error || message.data.length > 0) end(error ?? message);
+          else if (message.headers?.code !== 503) silence.refresh();
+          else
+            end(new errors.RequestError('no responders', { cause: new errors.NoRespondersError(subject) }));
+        },
+      });
+      this.nats.publish(subject, body, { reply: inbox.getSubject() });
+    }).then(readAnswer<Answer>);
   }
 
   async close(): Promise<void> {
@@ -98,6 +120,18 @@ function requireSuitable({ info }: NatsConnection): void {
 
 export function readBody<Body>(message: Msg): Body {
   return parseJson(message.string()) as Body;
+}
+
+function readAnswer<Answer>(reply: Msg): Answer {
+  const { answer, problem } = readBody<{ answer: Answer; problem?: ProblemBody }>(reply);
+  if (problem) throw Problem.from(problem);
+  return answer;
+}
+
+/** Tells an `askWhileAlive` that the work goes on. */
+export function showAlive<T>(message: Msg, work: Promise<T>): Promise<T> {
+  const heartbeat = setInterval(() => message.respond(), HEARTBEAT_MS);
+  return work.finally(() => clearInterval(heartbeat));
 }
 
 /** Answers an `ask`. */

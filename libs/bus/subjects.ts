@@ -25,6 +25,11 @@ export const subjects = {
   workerCheck: `${INTERNAL}.worker.check`,
   workerPreview: `${INTERNAL}.worker.preview`,
 
+  workerDryRun: `${INTERNAL}.worker.dry-run`,
+  /** Runs that a person has commanded, and runs whose nested run has changed. */
+  runsChanged: `${INTERNAL}.runs.changed`,
+  runsEnded: `${INTERNAL}.runs.ended`,
+  sinkMethod: `${INTERNAL}.sink.method`,
   sinkRehearse: `${INTERNAL}.sink.rehearse`,
   sinkWrite: `${INTERNAL}.sink.write`,
   sinkCheck: `${INTERNAL}.sink.check`,

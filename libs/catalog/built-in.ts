@@ -5,6 +5,7 @@ import { httpPorts } from '#ports/http/ports';
 import { natsPorts } from '#ports/nats/ports';
 import { postgresPorts } from '#ports/postgres/ports';
 import { threadPorts } from '#ports/thread/ports';
+import { workflowPorts } from '#ports/workflow/ports';
 
 const technologies: Pick<CatalogEntries, 'sources' | 'sinks'>[] = [
   threadPorts,
@@ -12,6 +13,7 @@ const technologies: Pick<CatalogEntries, 'sources' | 'sinks'>[] = [
   httpPorts,
   filePorts,
   natsPorts,
+  workflowPorts,
 ];
 
 export const builtIn: CatalogEntries = {

@@ -4,7 +4,7 @@ import type { CatalogAnswer } from '#client/answers';
 import type { JsonObject } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
 
-export function describeCatalog({ kinds, sources, sinks }: Catalog): CatalogAnswer {
+export function describeCatalog({ kinds, sources, sinks, models }: Catalog): CatalogAnswer {
   const describe = (port: { name: string; description: string; configSchema: object }) => {
     return { name: port.name, description: port.description, config_schema: port.configSchema as JsonObject };
   };
@@ -13,6 +13,16 @@ export function describeCatalog({ kinds, sources, sinks }: Catalog): CatalogAnsw
       const { name, description } = kind;
       return { name, description, input_schema: automationSchema(kind) as JsonObject, ...commandsOf(kind) };
     }),
+    model_types: [...models.values()].map(({ name, description, configSchema = null, methods }) => ({
+      name,
+      description,
+      config_schema: configSchema as JsonObject | null,
+      methods: Object.entries(methods).map(([method, { description = '', inputs = null }]) => ({
+        name: method,
+        description,
+        input_schema: inputs as JsonObject | null,
+      })),
+    })),
     ports: [
       ...[...sources.values()].map((port) => ({ ...describe(port), role: 'source' as const })),
       ...[...sinks.values()].map((port) => {

@@ -2,9 +2,11 @@ import { automationSchema } from '#automation/kinds/domain/check-automation';
 import { connectionSchemas } from '#connections/types';
 import { DURATION } from '#documents/domain/duration';
 import { NAME, type Schema } from '#documents/domain/schema';
+import { modelSchema } from '#models/domain/model';
 import type { Catalog } from '#plugin/catalog';
 import type { AutomationKind } from '#plugin/kind';
 import { threadSchema } from '#threads/domain/thread';
+import { workflowSchema } from '#workflow/graph/domain/workflow';
 
 /** Pawl's own formats, which no other validator knows. Apply also checks a duration's range. */
 const PATTERNS: Record<string, string> = {
@@ -54,6 +56,8 @@ export function documentSchemas(catalog: Catalog, base: string): Record<string, 
   choice('Document', 'kind', [
     ['connection', choice('kind.connection', 'type', connections)],
     ['thread', define('kind.thread', threadSchema)],
+    ['model', define('kind.model', modelSchema)],
+    ['workflow', define('kind.workflow', workflowSchema)],
     ...[...catalog.kinds.values()].map((kind): [string, Schema] => [kind.name, automation(kind)]),
   ]);
   return schemas;

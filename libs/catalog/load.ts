@@ -8,21 +8,27 @@ import { Catalog } from '#plugin/catalog';
 import type { Plugin } from '#plugin/plugin';
 import { builtIn } from './built-in.js';
 
-const PARTS = ['sources', 'sinks', 'kinds'] as const;
+const PARTS = ['sources', 'sinks', 'kinds', 'models'] as const;
 
 /** The built-in ports and kinds, and those of the modules in `PAWL_PLUGINS`. Throws for a bad plugin, and says why. */
 export async function loadCatalog(plugins: string): Promise<Catalog> {
-  const entries = { sources: [...builtIn.sources], sinks: [...builtIn.sinks], kinds: [...builtIn.kinds] };
+  const entries = {
+    sources: [...builtIn.sources],
+    sinks: [...builtIn.sinks],
+    kinds: [...builtIn.kinds],
+    models: [] as NonNullable<Plugin['models']>,
+  };
   let catalog = new Catalog(entries);
   for (const specifier of plugins
     .split(',')
     .map((each) => each.trim())
     .filter(Boolean)) {
     try {
-      const { sources = [], sinks = [], kinds = [] } = await importPlugin(specifier);
+      const { sources = [], sinks = [], kinds = [], models = [] } = await importPlugin(specifier);
       entries.sources.push(...sources);
       entries.sinks.push(...sinks);
       entries.kinds.push(...kinds);
+      entries.models.push(...models);
       catalog = new Catalog(entries);
       for (const kind of kinds) assertKind(catalog.kind(kind.name));
     } catch (error) {

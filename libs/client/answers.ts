@@ -111,7 +111,7 @@ export interface AutomationStatus {
 
 export type OpenState = keyof LedgerCounts;
 export type ResolvedState = 'delivered' | 'skipped' | 'superseded' | 'discarded';
-export type WaitingReason = 'rate_limited' | 'in_flight' | 'behind';
+export type WaitingReason = 'rate_limited' | 'in_flight' | 'calling' | 'behind';
 
 export interface LedgerEntry {
   item_key: string;
@@ -230,9 +230,17 @@ export interface CatalogPort {
   operations?: string[];
 }
 
+export interface CatalogModelType {
+  name: string;
+  description: string;
+  config_schema: JsonObject | null;
+  methods: { name: string; description: string; input_schema: JsonObject | null }[];
+}
+
 export interface CatalogAnswer {
   kinds: CatalogKind[];
   ports: CatalogPort[];
+  model_types: CatalogModelType[];
 }
 
 export interface SamplesAnswer {

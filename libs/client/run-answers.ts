@@ -62,11 +62,10 @@ export interface StepPlace {
   index: number | null;
 }
 
-/** What happened in a run. A `forEach` step ends with its last iteration, and has no event of its own for that. */
+/** What happened in a run. Any step's event ends a suspension. A `forEach` step ends with its last iteration, and has no event of its own for that. */
 export type RunFact =
   | { type: 'run_started'; inputs: JsonObject; principal: string; ancestors: string[] }
   | { type: 'run_suspended' }
-  | { type: 'run_continued' }
   | { type: 'run_resumed'; from: string | null; principal: string }
   | { type: 'run_cancelled'; principal: string }
   | { type: 'run_succeeded' }

@@ -39,3 +39,16 @@ export class Parameters {
     return `$${this.values.push(value)}::${type}`;
   }
 }
+
+/** SQL for a list as a table, with a column for each entry of `columns` and each row's place as `n`, from 1. */
+export function tableOf<Row>(
+  parameters: Parameters,
+  alias: string,
+  rows: readonly Row[],
+  columns: Record<string, [type: string, valueOf: (row: Row) => unknown]>,
+): string {
+  const arrays = Object.values(columns).map(([type, valueOf]) =>
+    parameters.add(rows.map(valueOf), `${type}[]`),
+  );
+  return `unnest(${arrays.join(', ')}) with ordinality ${alias} (${Object.keys(columns).join(', ')}, n)`;
+}

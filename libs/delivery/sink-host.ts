@@ -48,6 +48,7 @@ export class SinkHost {
       items,
       {
         origin: header.origin,
+        principal: header.principal,
         lane: header.fence.drive,
         timeLeftMs,
         fence,

@@ -1,21 +1,26 @@
 import type { Principal } from '#access/entities';
-import { nounOf } from '#access/domain/level';
+import { notFound, nounOf } from '#access/domain/level';
 import { requireLevel } from '#access/rights';
 import type { StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
+import type { Queryable } from '#database/statement';
 import type { Difference } from './document-type.js';
 import { changesBetween, shownAs } from './domain/changes.js';
+import type { Use } from './domain/use.js';
 import {
   deleteResource,
   documentOf,
   findResource,
+  lockResource,
+  saveResource,
   type Resource,
   type ResourceCollection,
   resourcesByName,
 } from './store/resources.js';
+import { holdResources, saveUses } from './store/uses.js';
 
-/** What threads and connections have in common as documents. */
+/** What all documents but automations have in common. */
 export abstract class ResourceDocuments {
   abstract readonly collection: ResourceCollection;
   readonly isForOperators: boolean = false;
@@ -43,11 +48,32 @@ export abstract class ResourceDocuments {
       if (this.isForOperators && !principal.operator) {
         throw new Problem(403, 'forbidden', `Only an operator may delete a ${nounOf(collection)}.`);
       }
+      const resource = await lockResource(transaction, collection, name);
+      if (!resource) throw notFound(collection, name);
+      await this.assertDeletable?.(resource, transaction);
       await deleteResource(transaction, collection, name, principal.name);
       await this.discard?.(name, transaction);
     });
     return { kind: nounOf(collection), name, result: 'deleted' };
   }
+
+  /** Stores a document that names other resources, which then cannot be deleted. */
+  protected saveWithUses(
+    document: StoredDocument,
+    { name: owner }: Principal,
+    uses: readonly Use[],
+    also?: (transaction: Queryable, saved: Resource) => Promise<unknown>,
+  ): Promise<void> {
+    return this.database.transaction(async (transaction) => {
+      const saved = await saveResource(transaction, { collection: this.collection, owner, document });
+      await holdResources(transaction, uses);
+      await saveUses(transaction, 'resource_uses', saved.id, uses);
+      await also?.(transaction, saved);
+    });
+  }
+
+  /** Throws if more than other documents depends on it. */
+  protected assertDeletable?(resource: Resource, transaction: Queryable): Promise<void>;
 
   /** The document as it was applied, secrets included; null if it can no longer be read. */
   protected whole(stored: Resource): StoredDocument | null {

@@ -62,7 +62,7 @@ export function compileSelect(node: NodeOf<'.' | '.?'>, context: Context): Term 
         const value = inherited ? memberOf(owner, key) : owner[key];
         if (value !== undefined) return value;
       } else if (isOptional(owner)) return optionalOf(fieldOf(owner, key));
-      throw missing(owner);
+      throw noteOwner(missing(owner), owner, targetNode);
     },
   };
 }
@@ -105,13 +105,21 @@ export function compileIndex(node: NodeOf<'[]' | '[?]'>, context: Context): Term
       const what =
         isNumeric(key) && !isMap(owner) ? `index ${clip(String(key), 40)}` : `key ${quote(toKey(key))}`;
       const size = Array.isArray(owner) ? `a list of ${owner.length}` : nameKindOf(owner);
-      throw new Failure(
+      const failure = new Failure(
         `No ${what} in ${name}${isMap(owner) ? '' : `, which is ${size},`}`,
         'if it may be absent, write [?…].orValue(…), the indexed form of .?',
         indexNode,
       );
+      throw noteOwner(failure, owner, targetNode);
     },
   };
+}
+
+function noteOwner(failure: Failure, owner: Value, { op, args }: ASTNode): Failure {
+  const isSelected =
+    op === '.' || (op === '[]' && args[1].op === 'value' && typeof args[1].args === 'string');
+  failure.selectsFromNull = owner === null && !isSelected;
+  return failure;
 }
 
 function elementOf(owner: Value, key: Value): Value | undefined {

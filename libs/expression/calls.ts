@@ -4,6 +4,7 @@ import { spendText } from './budget.js';
 import { clip, Failure, placed, quote } from './error.js';
 import { FUNCTIONS } from './functions/catalog.js';
 import type { Definition } from './functions/definition.js';
+import { compileHostCall, writtenCall } from './host.js';
 import { findMacro, MACRO_NAMES } from './macros.js';
 import type { Context, NodeOf, Term } from './term.js';
 import { Kind, kindOf, mismatchAdvice, nameKinds, type Value } from './values.js';
@@ -13,6 +14,8 @@ const NAMESPACES = new Set(NAMES.filter((name) => name.includes('.')).map((name)
 
 /** `f(a, b)` and `a.f(b)` are the same call. */
 export function compileCall(node: NodeOf<'call' | 'rcall'>, context: Context): Term {
+  const hosted = compileHostCall(node, context);
+  if (hosted) return hosted;
   const [name, argumentNodes] = resolve(node, context);
   const macro = findMacro(name, argumentNodes.length);
   if (macro) return macro(context, ...argumentNodes);
@@ -20,7 +23,7 @@ export function compileCall(node: NodeOf<'call' | 'rcall'>, context: Context): T
     throw new Failure(`Wrong number of arguments for ${name}()`, 'see its form in docs/expressions.md', node);
   }
   const definitions = FUNCTIONS.get(name);
-  if (!definitions) throw unknownFunction(name, node);
+  if (!definitions) throw unknownFunction(name, node, context);
 
   let args = argumentNodes.map((argument) => context.compile(argument));
   if (args.length > 1 && definitions.some((definition) => definition.gathers)) args = [listOf(args)];
@@ -92,7 +95,11 @@ function prepare(
     );
 }
 
-function unknownFunction(name: string, node: ASTNode): Failure {
+function unknownFunction(name: string, node: NodeOf<'call' | 'rcall'>, { variables }: Context): Failure {
+  const [owner] = writtenCall(node)?.[0].split('.') ?? [];
+  const hosted = variables.filter((each) => each.startsWith(`${owner}.`));
+  if (hosted.length > 0)
+    return new Failure(`Unknown function ${quote(name)}`, `use ${hosted.join(' or ')}`, node);
   const short = clip(name, 40);
   const nearest = closest(short, NAMES);
   const advice =

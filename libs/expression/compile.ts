@@ -153,7 +153,7 @@ export function under<S, T>(place: Path, evaluate: (scope: S) => T): (scope: S) 
       return evaluate(scope);
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;
-      throw new ExpressionError(error.code, error.message, [...place, ...error.path]);
+      throw Object.assign(error, { path: [...place, ...error.path] });
     }
   };
 }

@@ -9,6 +9,8 @@ export class ExpressionError extends Error {
   readonly code: ExpressionErrorCode;
   /** Where the expression sits in the compiled value, such as `['total']` for a field of a map. */
   readonly path: Path;
+  /** Whether it selected from a null that a call or a loop gave, rather than from a null in the data. */
+  selectsFromNull = false;
 
   constructor(code: ExpressionErrorCode, message: string, path: Path = []) {
     // Every item of a page may fail, and a stack would say nothing about the expression.
@@ -28,6 +30,8 @@ export interface Place {
 
 /** What is thrown inside the library. It is no `Error`, since `||` and `exists` may discard thousands. */
 export class Failure {
+  selectsFromNull = false;
+
   constructor(
     readonly cause: string,
     readonly advice: string,
@@ -61,7 +65,9 @@ export function toExpressionError(
     ? describe(failure.place.input, failure.place.pos)
     : `in \`${clip(source)}\``;
   const message = oneLine(`${failure.cause} ${where}; ${failure.advice}`);
-  return new ExpressionError(overBudget ? 'expression_budget' : code, message, [...path]);
+  const error = new ExpressionError(overBudget ? 'expression_budget' : code, message, [...path]);
+  error.selectsFromNull = failure.selectsFromNull;
+  return error;
 }
 
 const EXCERPT = 80;

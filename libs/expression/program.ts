@@ -4,6 +4,7 @@ import { compileIndex, compileSelect, KEY_KINDS, toKey } from './access.js';
 import { compileCall, listOf } from './calls.js';
 import { clip, Failure, placed, quote } from './error.js';
 import { ExactNumber, setMember } from './json.js';
+import { noteMentions } from './mentions.js';
 import { compareNumbers, widen } from './numbers.js';
 import { compileBinary, compileLogical, compileNegation, compileNot, compileTernary } from './operators.js';
 import { constantTerm, expectKinds, type Context, type NodeOf, type Term } from './term.js';
@@ -38,6 +39,7 @@ export function parseSource(source: string): ASTNode {
 }
 
 export function compileTree(root: ASTNode, variables: readonly string[]): Term {
+  noteMentions(root);
   const price = { units: 0 };
   const contextAt = (locals: readonly string[], depth: number): Context => ({
     variables,

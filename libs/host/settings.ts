@@ -94,6 +94,12 @@ export class IntakeSettings extends SettingsWithSecretKey {
 export class WorkerSettings extends SettingsWithSecretKey {
   @IsWholeNumber(1, 1000)
   PAWL_WORKER_SLOTS = 32;
+  @IsWholeNumber(1, 10_000) PAWL_WORKER_RUNS = 1000;
+
+  @Matches(/^(rounds|runs)(, ?(rounds|runs))?$/, {
+    message: '$property must be rounds, runs, or rounds,runs',
+  })
+  PAWL_WORKER_ROLES = 'rounds,runs';
 }
 
 /** Throws an error that names each bad setting, and never shows its value. */

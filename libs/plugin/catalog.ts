@@ -1,9 +1,11 @@
 import { assertEnforceable } from '#access/domain/authority';
 import { Problem } from '#client/problem';
-import { compileSchema, type Schema } from '#documents/domain/schema';
+import { checkInputsSchema } from '#documents/domain/inputs';
+import { compileSchema, isName, type Schema } from '#documents/domain/schema';
 import { messageOf } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
 import type { AutomationKind } from './kind.js';
+import type { ModelType } from './model.js';
 import { BATCHINGS, DELIVERY_MODES, INPUT_SHAPES, OPERATIONS, type SinkPort } from './sink.js';
 import type { SourcePort } from './source.js';
 
@@ -12,19 +14,23 @@ export interface CatalogEntries {
   sources: SourcePort<never, never>[];
   sinks: SinkPort<never, never>[];
   kinds: AutomationKind<never>[];
+  models?: ModelType<never>[];
 }
 
-/** The one registry of ports and automation kinds. It refuses an invalid entry when a service starts. */
+/** The one registry of ports, automation kinds and model types. It refuses an invalid entry when a service starts. */
 export class Catalog {
   readonly sources: ReadonlyMap<string, SourcePort<JsonObject>>;
   readonly sinks: ReadonlyMap<string, SinkPort>;
   readonly kinds: ReadonlyMap<string, AutomationKind>;
+  readonly models: ReadonlyMap<string, ModelType>;
 
-  constructor({ sources, sinks, kinds }: CatalogEntries) {
+  constructor({ sources, sinks, kinds, models = [] }: CatalogEntries) {
     for (const port of sources) assertPort('source', port);
     for (const port of sinks) assertPort('sink', port);
     for (const kind of kinds) assertEntry('kind', kind, ['declare', 'transform', 'consume']);
     sinks.forEach(assertDeclaration);
+    models.forEach(assertModelType);
+    this.models = byName('model type', models as ModelType[]);
     this.sources = byName('source', sources as SourcePort[]);
     this.sinks = byName('sink', sinks as unknown as SinkPort[]);
     this.kinds = byName('kind', kinds as AutomationKind[]);
@@ -36,6 +42,10 @@ export class Catalog {
 
   sink(name: string): SinkPort {
     return required('sink', this.sinks, name);
+  }
+
+  model(name: string): ModelType {
+    return required('model type', this.models, name);
   }
 
   kind(name: string): AutomationKind {
@@ -79,6 +89,24 @@ function assertDeclaration({
   for (const [field, values, allowed] of declared) {
     if (values.every((value) => allowed.includes(value))) continue;
     throw new Error(`The sink "${name}" must declare ${field} from: ${allowed.join(', ')}.`);
+  }
+}
+
+function assertModelType(type: ModelType<never>): void {
+  assertEntry('model type', type, []);
+  const what = `The model type "${type.name}"`;
+  assertSchema(what, type.configSchema ?? {});
+  const methods = Object.entries(type.methods ?? {});
+  if (methods.length === 0) throw new Error(`${what} must have methods.`);
+  for (const [name, method] of methods) {
+    if (!isName(name) || typeof method?.run !== 'function')
+      throw new Error(
+        `${what} must give its method "${name}" a run function, and a name of letters, digits, "-" and "_".`,
+      );
+    if (![undefined, 'at_least_once', 'at_most_once'].includes(method.delivery))
+      throw new Error(`${what} must give its method "${name}" a delivery of at_least_once or at_most_once.`);
+    const [finding] = checkInputsSchema(method.inputs as JsonObject | undefined);
+    if (finding) throw new Error(`${what} has a method "${name}" whose inputs ${finding.message}`);
   }
 }
 

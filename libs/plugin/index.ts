@@ -1,5 +1,6 @@
 /** `pawl/plugin`: the contracts that ports and kinds implement, and the helpers that the built-in ones use. */
 export type * from './kind.js';
+export type * from './model.js';
 export type * from './outcome.js';
 export type * from './plugin.js';
 export type * from './port.js';

@@ -10,6 +10,8 @@ export type Outcome =
   | { status: 'waiting'; reason: 'rate_limited'; delayMs: number; error: Fault }
   /** Not an attempt: the write was never started. */
   | { status: 'waiting'; reason: 'not_sent' }
+  /** Not an attempt: its `transform.call` has not answered yet. The engine gives this one. */
+  | { status: 'waiting'; reason: 'calling' }
   /** Started and not yet answered. The engine gives this one, and `ticket` collects the answer. */
   | { status: 'waiting'; reason: 'in_flight'; ticket: string }
   /** It may have been applied. `outage` says that the cause looks like the destination, not the record. */

@@ -1,4 +1,5 @@
 import type { AutomationKind } from './kind.js';
+import type { ModelType } from './model.js';
 import type { SinkPort } from './sink.js';
 import type { SourcePort } from './source.js';
 
@@ -7,6 +8,7 @@ export interface Plugin {
   sources?: SourcePort<never>[];
   sinks?: SinkPort<never>[];
   kinds?: AutomationKind<never>[];
+  models?: ModelType<never>[];
 }
 
 /** Only gives the plugin its type. */

@@ -1,17 +1,9 @@
-import type { Collection } from '#client/answers';
-import type { Finding, Path } from '#documents/domain/finding';
+import type { Finding } from '#documents/domain/finding';
 import type { Schema } from '#documents/domain/schema';
+import type { Reference } from '#documents/domain/use';
 import type { JsonObject } from '#expression/json';
 
-/** A resource that a config names. It must exist, and cannot be deleted while it is named. */
-export interface Reference {
-  collection: Exclude<Collection, 'automations'>;
-  name: string;
-  /** For a connection, the type that it must have. */
-  type?: string;
-  /** Where the config names it. */
-  path: Path;
-}
+export type { Reference };
 
 export interface PortTraits {
   references: Reference[];

@@ -30,6 +30,8 @@ export interface WriteItem {
 export interface WriteCall {
   /** The automation's id, or the stable name of another producer. */
   origin: string;
+  /** The execution subject. */
+  principal: string;
   /** Equal for writes that must not overtake each other: those of one drive. */
   lane: string;
   /** Once it aborts, start nothing new and answer `not_sent`; what is under way may finish. */

@@ -3,6 +3,8 @@ import type { Claim } from './store.js';
 /** With a renewal every second, a dead worker's slots are claimable after five to six seconds. */
 export const LEASE_MS = 6000;
 
+const YIELD = new Error('The turn on this slot is over.');
+
 export class Fenced extends Error {
   constructor() {
     super('A command or another worker has overtaken this round.');
@@ -11,11 +13,12 @@ export class Fenced extends Error {
 
 /** A worker's hold on one slot. Its clock is the database's, so a worker's own may be wrong. */
 export class Lease {
-  readonly #lost = new AbortController();
+  #isLost = false;
   readonly #yielding = new AbortController();
   readonly #claimedAt = performance.now();
   #heldUntil: number;
   #stays = false;
+  #hasEnded = false;
 
   /** `askedAt` is when the claim was sent, so the lease runs out here before it does in the database. */
   constructor(
@@ -43,6 +46,15 @@ export class Lease {
     this.#stays = true;
   }
 
+  get hasEnded(): boolean {
+    return this.#hasEnded;
+  }
+
+  /** The work has deleted its slot, so there is nothing to release. */
+  end(): void {
+    this.#hasEnded = true;
+  }
+
   now(): number {
     return Math.floor(this.claim.now + this.heldForMs);
   }
@@ -50,7 +62,7 @@ export class Lease {
   /** Reads the clock rather than trusting timers, which have not yet fired in a process that just thawed. */
   assertHeld(): void {
     if (performance.now() >= this.#heldUntil) this.lose();
-    this.#lost.signal.throwIfAborted();
+    if (this.#isLost) throw new Fenced();
   }
 
   renewed(askedAt: number): void {
@@ -58,11 +70,12 @@ export class Lease {
   }
 
   askToYield(): void {
-    this.#yielding.abort();
+    // The default reason would be a new exception, with a stack, for each run.
+    this.#yielding.abort(YIELD);
   }
 
   lose(): void {
-    this.#lost.abort(new Fenced());
+    this.#isLost = true;
     this.askToYield();
   }
 }

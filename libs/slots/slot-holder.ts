@@ -1,10 +1,11 @@
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
+import { Batcher } from '#database/batcher';
 import type { Database } from '#database/database';
 import type { Logger } from '#host/logger';
 import { Repeater } from '#host/repeat';
 import { Lease, LEASE_MS } from './lease.js';
-import { claimSlots, nextReady, releaseSlot, renewSlots } from './store.js';
+import { claimSlots, nextReady, type Release, releaseSlots, renewSlots } from './store.js';
 
 /** Does a slot's work until it is done or asked to yield. Answers with when it is next due, if at all. */
 export type SlotWork = (lease: Lease) => Promise<number | null>;
@@ -15,12 +16,12 @@ export interface SlotHolderOptions {
   log: Logger;
   role: string;
   capacity: number;
+  /** How many are claimed at a time. The rest are passed on, so that due slots spread over the workers. */
+  batch: number;
   work: SlotWork;
 }
 
 const TICK_MS = 1000;
-/** Few at a time, with the rest passed on, so that due slots spread over the workers. */
-const CLAIM_BATCH = 4;
 /** Even an uncontested slot is offered again after this long, so that a new worker gets its share. */
 const LONGEST_TURN_MS = 10_000;
 const RETRY_AFTER_FAILURE_MS = 1000;
@@ -28,6 +29,7 @@ const RETRY_AFTER_FAILURE_MS = 1000;
 /** Claims due slots of one role, keeps their leases alive while their work runs, and makes them take turns. */
 export class SlotHolder {
   readonly #held = new Map<Lease, Promise<void>>();
+  readonly #releases = new Batcher((releases: Release[]) => releaseSlots(this.options.database, releases));
   readonly #repeater: Repeater;
   #claiming: Promise<void> | undefined;
   #wanted = false;
@@ -38,10 +40,18 @@ export class SlotHolder {
     this.#repeater = new Repeater(options.log);
   }
 
+  get role(): string {
+    return this.options.role;
+  }
+
+  /** For a hint. A claim that fails is made again within a second, and logged then. */
+  hinted(): Promise<void> {
+    return this.wake().catch(() => {});
+  }
+
   start(): void {
     this.#repeater.every(TICK_MS, 'renew slots', () => this.#renew());
     this.#repeater.every(TICK_MS, 'claim slots', () => this.wake());
-    this.#repeater.every(2 * TICK_MS, 'end stale sessions', () => this.options.database.endStaleHolders());
   }
 
   /** Looks for due slots. Calls that overlap share one more look. */
@@ -77,7 +87,7 @@ export class SlotHolder {
   async #claim(): Promise<void> {
     const { database, bus, role, capacity } = this.options;
     if (this.#stopping) return;
-    const count = Math.min(CLAIM_BATCH, capacity - this.#held.size);
+    const count = Math.min(this.options.batch, capacity - this.#held.size);
     if (count === 0) return this.#makeRoom();
     const askedAt = performance.now();
     const claims = await claimSlots(database, role, count, LEASE_MS);
@@ -95,20 +105,22 @@ export class SlotHolder {
     this.#contested = next !== undefined && next.inMs <= 0;
     if (!this.#contested) return;
     const leases = [...this.#held.keys()].sort((a, b) => Number(a.stays) - Number(b.stays));
-    for (const lease of leases.slice(0, CLAIM_BATCH)) lease.askToYield();
+    for (const lease of leases.slice(0, Math.ceil(this.options.capacity / 8))) lease.askToYield();
   }
 
   async #hold(lease: Lease): Promise<void> {
-    const { database, bus, log, role, work } = this.options;
+    const { bus, log, role, work } = this.options;
     const dueAt = await work(lease).catch((error: unknown) => {
       log.warn({ err: error, slot: lease.claim.id }, 'Work on a slot failed and will be tried again');
       return lease.now() + RETRY_AFTER_FAILURE_MS;
     });
     // If the release fails, the lease runs out and frees the slot.
-    const dueInMs = await releaseSlot(database, lease.claim, dueAt).catch(() => null);
+    const dueInMs = lease.hasEnded
+      ? null
+      : await this.#releases.add({ ...lease.claim, dueAt }).catch(() => null);
     this.#held.delete(lease);
     if (dueInMs !== null) bus.hint(dueInMs > 0 ? subjects.slotsScheduled : subjects.slotsDue(role));
-    if (this.#contested) this.wake().catch(() => {});
+    if (this.#contested) void this.hinted();
   }
 
   async #renew(): Promise<void> {

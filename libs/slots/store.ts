@@ -1,4 +1,4 @@
-import { fromMs, type Queryable, statement, toMs, UNSYNCED } from '#database/statement';
+import { fromMs, type Queryable, replanned, statement, toMs, UNSYNCED } from '#database/statement';
 
 /*
  * A slot is claimable once `coalesce(held_until, due_at)` has passed: when it is due and free, or when its
@@ -13,8 +13,7 @@ export interface Claim {
   now: number;
 }
 
-const CLAIM = statement<Claim>(
-  'claim-slots',
+const CLAIM = replanned<Claim>(
   `update pawl.slots
    set epoch = epoch + 1, due_at = null, held_until = now() + $3 * interval '1 ms'
    where id = any(array(
@@ -32,8 +31,7 @@ export function claimSlots(
   return database.query(CLAIM, [role, count, leaseMs]);
 }
 
-const RENEW = statement<{ id: string }>(
-  'renew-slots',
+const RENEW = replanned<{ id: string }>(
   `update pawl.slots set held_until = now() + $3 * interval '1 ms'
    where id = any(array(
      select id from pawl.slots join unnest($1::uuid[], $2::bigint[]) held (id, epoch) using (id, epoch)
@@ -51,23 +49,42 @@ export async function renewSlots(
   return new Set((await database.query(RENEW, values)).map(({ id }) => id));
 }
 
-const RELEASE = statement<{ dueInMs: number | null }>(
-  'release-slot',
-  `update pawl.slots set held_until = null,
-     due_at = case when due_at is null and $3::float8 is null then null
-              else greatest(now(), least(due_at, ${fromMs('$3')})) end
-   from ${UNSYNCED} where id = $1 and epoch = $2
-   returning ${toMs('due_at - now()')} as "dueInMs"`,
+const RELEASE = replanned<{ n: number; dueInMs: number | null }>(
+  `update pawl.slots s set held_until = null,
+     due_at = case when due_at is null and wanted is null then null else greatest(now(), least(due_at, ${fromMs('wanted')})) end
+   from unnest($1::uuid[], $2::bigint[], $3::float8[]) with ordinality given (id, epoch, wanted, n), ${UNSYNCED}
+   where s.id = any(array(select id from pawl.slots where id = any($1) order by id for update))
+     and (s.id, s.epoch) = (given.id, given.epoch)
+   returning n, ${toMs('due_at - now()')} as "dueInMs"`,
 );
 
-/** A slot that is due again joins the back of the queue. Answers with the time until it is due. */
-export async function releaseSlot(
+export type Release = Pick<Claim, 'id' | 'epoch'> & { dueAt: number | null };
+
+/** A slot that is due again joins the back of the queue. Answers, for each, with the time until it is due. */
+export async function releaseSlots(database: Queryable, releases: Release[]): Promise<(number | null)[]> {
+  const values = [
+    releases.map(({ id }) => id),
+    releases.map(({ epoch }) => epoch),
+    releases.map(({ dueAt }) => dueAt),
+  ];
+  const released = new Map((await database.query(RELEASE, values)).map(({ n, dueInMs }) => [n, dueInMs]));
+  return releases.map((_, index) => released.get(index + 1) ?? null);
+}
+
+const EPOCHS = replanned<Pick<Claim, 'id' | 'epoch'>>('select id, epoch from pawl.slots where id = any($1)');
+
+/** For each claim, whether its slot has not been claimed since. */
+export async function areCurrent(
   database: Queryable,
-  claim: Claim,
-  dueAt: number | null,
-): Promise<number | null> {
-  const [slot] = await database.query(RELEASE, [claim.id, claim.epoch, dueAt]);
-  return slot?.dueInMs ?? null;
+  claims: Pick<Claim, 'id' | 'epoch'>[],
+): Promise<boolean[]> {
+  const slots = await database.query(EPOCHS, [claims.map(({ id }) => id)]);
+  const epochs = new Map(slots.map(({ id, epoch }) => [id, epoch]));
+  return claims.map(({ id, epoch }) => epochs.get(id) === epoch);
+}
+
+export async function deleteSlot(database: Queryable, id: string): Promise<void> {
+  await database.query(replanned('delete from pawl.slots where id = $1'), [id]);
 }
 
 /** SQL that makes due the slots whose ids a query selects, and returns those that are free. */

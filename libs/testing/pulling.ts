@@ -5,7 +5,8 @@ import type { KeyPage, Page, Pull, Pullable, SourceContext, SourceItem, SourcePo
 /** A source that has no items yet. */
 export interface EmptySource<Context> {
   config: JsonObject;
-  context: Context;
+  /** As much of it as the source uses. */
+  context: Partial<Context>;
   /** Set if the source, not the pull's limits, decides how large a page is, as an API does. */
   hasOwnPages?: boolean;
   close(): Promise<void>;

@@ -48,6 +48,7 @@ export function sinkConformance(port: SinkPort<never>, setUp: () => Promise<Sink
     const writable = sink.open(config, context);
     const write = new Write(randomUUID(), items, {
       origin: 'conformance',
+      principal: 'operator',
       lane: 'conformance',
       timeLeftMs: () => 20_000,
       fence,

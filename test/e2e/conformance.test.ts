@@ -4,6 +4,7 @@ import { Bus } from '#bus/bus';
 import { loadCatalog } from '#catalog/load';
 import { typeOf } from '#connections/types';
 import { Database } from '#database/database';
+import { signalSourceConformance } from '#testing/signal-conformance';
 import { sinkConformance } from '#testing/sink-conformance';
 import { sourceConformance } from '#testing/source-conformance';
 import { Threads } from '#threads/threads';
@@ -33,14 +34,17 @@ function connect(document) {
 
 const technologies = Object.values(import.meta.glob('../support/fixtures/*.ts', { eager: true }));
 const fixture = (side, name) => () =>
-  technologies.find((each) => each[side][name])[side][name]({ system, threads, connect });
+  technologies.find((each) => each[side]?.[name])[side][name]({ system, threads, connect });
 
 describe.each([...catalog.sinks])('the sink %s', (name, port) => {
   for (const check of sinkConformance(port, fixture('sinks', name))) it(check.name, () => check.run());
 });
 
 describe.each([...catalog.sources])('the source %s', (name, port) => {
-  for (const check of sourceConformance(port, fixture('sources', name))) it(check.name, () => check.run());
+  const checks = technologies.some(({ signalSources }) => signalSources?.[name])
+    ? signalSourceConformance(port, fixture('signalSources', name))
+    : sourceConformance(port, fixture('sources', name));
+  for (const check of checks) it(check.name, () => check.run());
 });
 
 it('fails a sink that confirms what it did not write', async () => {

@@ -3,8 +3,9 @@ import { request } from 'node:http';
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { deleteExpired } from '#automation/retention';
+import { expiredOfAutomations } from '#automation/retention';
 import { Database } from '#database/database';
+import { deleteExpired } from '#database/expiry';
 import { range, tableSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 import { natsClient, operatorOf } from '../support/teams.js';
@@ -167,7 +168,7 @@ describe('retention', () => {
     await system.dispatcher.kill();
     await age();
     const database = await Database.open(system.servers.databaseUrl, 'test', []);
-    await deleteExpired(database).finally(() => database.close());
+    await deleteExpired(database, expiredOfAutomations()).finally(() => database.close());
   }
 
   it('removes tombstones once they expire, and never an open row', async () => {

@@ -12,6 +12,7 @@ const LONGEST_CAUSE = 400;
 const WAITING: Record<WaitingReason, string> = {
   rate_limited: 'the destination asked to slow down',
   in_flight: 'its write has not been answered yet',
+  calling: 'for transform.call to answer',
   behind: 'behind an earlier change of the same record',
 };
 

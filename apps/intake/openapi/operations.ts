@@ -1,5 +1,6 @@
 import type { Schema } from '#documents/domain/schema';
 import * as requests from '../requests.js';
+import * as runs from '../run-requests.js';
 import { listOf, ref } from './components.js';
 import type { RequestClass } from './request-schema.js';
 
@@ -111,6 +112,59 @@ export const OPERATIONS: Record<string, Operation> = {
     summary: 'Show what an automation would deliver, without writing',
     body: requests.PreviewRequest,
     answer: ref('PreviewAnswer'),
+  },
+  'POST /api/v1/workflows/{name}/runs': {
+    id: 'startRun',
+    summary: 'Start a run, or with dry_run say what one would do',
+    body: runs.RunRequest,
+    answer: { anyOf: [ref('StartedRun'), ref('DryRun')] },
+  },
+  'GET /api/v1/workflows/{name}/runs': {
+    id: 'listWorkflowRuns',
+    summary: "List a workflow's runs, newest first",
+    query: runs.RunsQuery,
+    answer: listOf('RunSummary'),
+  },
+  'GET /api/v1/runs': {
+    id: 'listRuns',
+    summary: 'List the runs that the caller may read, newest first',
+    query: runs.RunsQuery,
+    answer: listOf('RunSummary'),
+  },
+  'GET /api/v1/runs/{id}': {
+    id: 'getRun',
+    summary: 'Get a run, with an entry for each step and iteration',
+    query: runs.RunQuery,
+    answer: ref('Run'),
+  },
+  'GET /api/v1/runs/{id}/events': {
+    id: 'listRunEvents',
+    summary: "List a run's events, oldest first",
+    query: runs.EventsQuery,
+    answer: listOf('RunEvent'),
+  },
+  'POST /api/v1/runs/{id}/resume': {
+    id: 'resumeRun',
+    summary: 'Go on with a failed run, or do it again from a step',
+    body: runs.ResumeRequest,
+    answer: ref('RunSummary'),
+  },
+  'POST /api/v1/runs/{id}/cancel': {
+    id: 'cancelRun',
+    summary: 'Cancel a run and its nested runs',
+    answer: ref('RunSummary'),
+  },
+  'POST /api/v1/runs/{id}/steps/{step}/resolve': {
+    id: 'resolveStep',
+    summary: 'Settle an approval or an uncertain step',
+    body: runs.ResolveRequest,
+    answer: ref('RunSummary'),
+  },
+  'GET /api/v1/models/{name}/data': {
+    id: 'listData',
+    summary: 'List the latest version of each record, or the versions of one',
+    query: runs.DataQuery,
+    answer: listOf('DataRecord'),
   },
   'GET /api/v1/catalog': {
     id: 'getCatalog',

@@ -1,21 +1,18 @@
-import { lacksGrant, notFound, nounOf, rankOf } from '#access/domain/level';
+import { lacksGrant, notFound, rankOf } from '#access/domain/level';
 import { requirePrincipal } from '#access/principals';
-import { readableNames, requireLevel, standingOf } from '#access/rights';
+import { requireLevel, standingOf } from '#access/rights';
 import { Problem } from '#client/problem';
 import type { Queryable } from '#database/statement';
-import type { Batch } from '#documents/document-type';
+import { checkUses, NO_BATCH } from '#documents/check-uses';
 import type { Finding } from '#documents/domain/finding';
 import { refusal } from '#documents/domain/refusal';
-import { quote, suggest } from '#documents/domain/wording';
-import { documentOf, findResource } from '#documents/store/resources';
+import type { Use } from '#documents/domain/use';
 import type { Catalog } from '#plugin/catalog';
-import { type AutomationDocument, blueprintOf, type Use } from '../kinds/domain/blueprint.js';
+import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
 import type { Automation } from './domain/automation.js';
 import { type Instruction, levelOf } from './domain/command.js';
 import { objection, wiringOf } from './domain/decide.js';
 import { protectedChanges } from './domain/protected.js';
-
-const NO_BATCH: Batch = { find: () => undefined };
 
 /**
  * Who may send what. Intake asks before it appends a command, and the dispatcher asks again in the
@@ -63,7 +60,7 @@ export class Admission {
     batch = NO_BATCH,
   ) {
     const blueprint = blueprintOf(this.catalog, document);
-    const findings = await this.uses(principal, blueprint.references, batch);
+    const findings = await checkUses(this.on, principal, blueprint.references, batch);
     if (!stored || findings.length > 0) return findings;
     const objected = objection(stored, document, wiringOf(blueprint));
     if (objected) return [objected];
@@ -72,38 +69,6 @@ export class Admission {
       ...protectedChanges(this.catalog, stored, document),
       ...(await this.#subject(stored.subject, blueprint.references)),
     ];
-  }
-
-  /** Whether each resource exists, as far as the principal can see, and is theirs to use in that way. */
-  async uses(principal: string, uses: readonly Use[], batch = NO_BATCH): Promise<Finding[]> {
-    const findings: Finding[] = [];
-    for (const use of uses) {
-      const fault = await this.#use(principal, use, batch);
-      if (fault) findings.push({ path: use.path, ...fault });
-    }
-    return findings;
-  }
-
-  async #use(principal: string, use: Use, batch: Batch) {
-    const { collection, name, type, level } = use;
-    const [standing, declared] = [await standingOf(this.on, principal, use), batch.find(collection, name)];
-    if (standing ? standing.rank === 0 : !declared) {
-      const known = await readableNames(this.on, principal, collection, '', 1000);
-      const advice = known.length > 0 ? `, or name another: ${suggest(name, known)}` : '';
-      return {
-        code: 'reference_missing',
-        message: `there is no ${nounOf(collection)} ${quote(name)} that you can see; declare it, or ask its owner for a grant${advice}`,
-      };
-    }
-    if (standing && standing.rank < rankOf(level))
-      return { code: 'forbidden', message: lacksGrant(principal, level, use) };
-    if (type === undefined) return undefined;
-    const resource = declared ? undefined : await findResource(this.on, collection, name);
-    if ((resource ? documentOf(resource) : declared?.document)?.type === type) return undefined;
-    return {
-      code: 'wrong_type',
-      message: `must name a connection of type ${type}, and ${quote(name)} is not one`,
-    };
   }
 
   async #subject(subject: string, uses: readonly Use[]): Promise<Finding[]> {

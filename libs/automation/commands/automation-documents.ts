@@ -12,6 +12,7 @@ import type { Batch, Difference, ApplyResult, DocumentType } from '#documents/do
 import { changesBetween } from '#documents/domain/changes';
 import { type Finding, within } from '#documents/domain/finding';
 import type { JsonObject } from '#expression/json';
+import { checkMethods } from '#models/model-documents';
 import type { Catalog } from '#plugin/catalog';
 import { type AutomationDocument, type Blueprint, blueprintOf } from '../kinds/domain/blueprint.js';
 import { checkAutomation } from '../kinds/domain/check-automation.js';
@@ -55,7 +56,10 @@ export class AutomationDocuments implements DocumentType {
     );
     // Only a caller who may use the connection gets to make a service connect to it.
     if (findings.length > 0 || !isSound) return findings;
+    const { call } = blueprint.declaration;
+    const methods = call ? [{ ...call, path: [...call.path, 'method'], repeats: true }] : [];
     const misfits = await Promise.all([
+      checkMethods(database, catalog, methods, batch),
       this.checkSource(blueprint, batch, principal),
       this.checkDestination(blueprint, batch),
     ]);

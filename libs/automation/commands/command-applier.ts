@@ -1,6 +1,7 @@
 import { notFound } from '#access/domain/level';
 import { subjects } from '#bus/subjects';
 import { excerpt, messageOf } from '#documents/domain/wording';
+import { holdResources } from '#documents/store/uses';
 import { isOutage } from '#host/as-problem';
 import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
@@ -14,7 +15,7 @@ import { Admission } from './admission.js';
 import { applyEvents } from './domain/automation.js';
 import type { Command } from './domain/command.js';
 import { decide } from './domain/decide.js';
-import { automationByName, holdReferences } from './store/automations.js';
+import { automationByName } from './store/automations.js';
 import { project } from './store/project.js';
 import { overdueRecords, pendingRecord, retireRecords, settleRecord, type Verdict } from './store/records.js';
 import { appendCommand, lockHead, moveHead, nextCommand } from './store/stream.js';
@@ -120,7 +121,7 @@ export class CommandApplier {
     const events = decide(before, command, Date.now(), catalog);
     for (const event of events) {
       if (!('wiring' in event)) continue;
-      await holdReferences(transaction, event.wiring);
+      await holdResources(transaction, event.wiring.references);
       await admission.requireDocument(command.principal, event.document, before ?? undefined);
     }
     const automation = applyEvents(before, events) ?? { ...before!, generation: before!.generation + 1 };

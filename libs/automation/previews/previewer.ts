@@ -8,8 +8,9 @@ import type { Finding } from '#documents/domain/finding';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { type Json, parseJson, stringifyJson } from '#expression/json';
+import type { Methods } from '#models/methods';
 import type { Catalog } from '#plugin/catalog';
-import { DriveFault } from '#plugin/outcome';
+import { DriveFault, refused } from '#plugin/outcome';
 import type { PortUse } from '#plugin/port';
 import type { WriteItem } from '#plugin/sink';
 import type { Pullable, SourceContext, SourceItem, SourcePort } from '#plugin/source';
@@ -17,6 +18,7 @@ import type { AutomationDocument } from '../kinds/domain/blueprint.js';
 import { NO_PROGRESS } from '../ledger/domain/parts.js';
 import { Addresses, NO_ADDRESSES } from '../receipts/domain/addresses.js';
 import { planWrites, type Writes } from '../rounds/domain/plan-writes.js';
+import type { Prepared } from '../rounds/domain/prepare.js';
 import { compileProgram, type Program } from '../rounds/program.js';
 import type { Sources } from '../sources/sources.js';
 import { suggestMap } from './domain/suggest-map.js';
@@ -35,6 +37,8 @@ export interface PreviewJob extends Omit<SampleJob, 'source'> {
   document: AutomationDocument;
   /** Null to read `limit` of them from the source. */
   samples: Json[] | null;
+  /** Whether `transform.call` may run. */
+  call: boolean;
 }
 
 export type Previewed = Pick<PreviewAnswer, 'samples' | 'results' | 'suggested_map'>;
@@ -50,6 +54,7 @@ export class Previewer {
     private readonly sources: Sources,
     private readonly catalog: Catalog,
     private readonly sinks: SinkClient,
+    private readonly methods: Methods,
   ) {}
 
   check(job: SourceJob): Promise<Finding[]> {
@@ -70,7 +75,9 @@ export class Previewer {
     const items =
       job.samples?.map((payload, index) => sampleItem(program, payload, index)) ??
       (await this.#read({ ...job, source: source! }, LIMITS.messageBytes));
-    const { results, writes } = await transform(program, items);
+    const { results, writes } = await transform(program, items, (prepared) =>
+      this.#call(job, program, prepared),
+    );
     const request = {
       sink,
       fields: fields?.names ?? null,
@@ -85,6 +92,32 @@ export class Previewer {
     });
     const payloads = items.map(({ payload }) => payload);
     return { samples: payloads, results, suggested_map: suggestMap(payloads, rehearsal.fields) };
+  }
+
+  /** As the caller, and without the method's writes. */
+  async #call({ call, principal }: PreviewJob, program: Program, prepared: Prepared): Promise<Prepared> {
+    if (!call)
+      return {
+        ...prepared,
+        outcome: refused(
+          'call_not_run',
+          'transform.call reaches the outside, so a preview runs it only when asked to.',
+        ),
+      };
+    const { model, method } = program.declaration.call!;
+    const { outcome, output } = await this.methods.ask({
+      principal,
+      model,
+      method,
+      inputs: prepared.call!.inputs,
+      origin: 'preview',
+      timeoutMs: PULL_MS,
+    });
+    if (outcome.status === 'delivered') return prepared.call!.finish(output);
+    return {
+      ...prepared,
+      outcome: 'error' in outcome ? outcome : refused('sink_unavailable', 'No sink service took the call.'),
+    };
   }
 
   #read(job: SampleJob, maxBytes: number): Promise<SourceItem[]> {
@@ -149,14 +182,23 @@ function sampleItem({ source }: Program, payload: Json, index: number): SourceIt
 }
 
 /** A result for each item, and the writes that the destination would get. With `each`, an output is a list. */
-async function transform(program: Program, items: SourceItem[]) {
+async function transform(
+  program: Program,
+  items: SourceItem[],
+  call: (prepared: Prepared) => Promise<Prepared>,
+) {
+  const all = await Promise.all(
+    items.map(async (item) => {
+      await setImmediate();
+      const prepared = program.prepare({ change: item.change, load: () => item })!;
+      return prepared.call ? call(prepared) : prepared;
+    }),
+  );
   const results: PreviewResult[] = [];
   const writes: { index: number; write: WriteItem }[] = [];
   let bytes = 0;
-  for (const item of items) {
-    await setImmediate();
-    const prepared = program.prepare({ change: item.change, load: () => item })!;
-    const { outcome, op, elements } = prepared;
+  for (const prepared of all) {
+    const { item, outcome, op, elements } = prepared;
     if (outcome || op === 'delete') {
       results.push(outcome && 'error' in outcome ? { error: outcome.error } : { skipped: true });
       continue;

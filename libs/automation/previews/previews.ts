@@ -6,6 +6,7 @@ import { subjects } from '#bus/subjects';
 import type { DocumentFinding, PreviewAnswer, SamplesAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
+import { checkUses } from '#documents/check-uses';
 import type { Documents } from '#documents/documents';
 import { describeFinding, type Finding } from '#documents/domain/finding';
 import { INSTANT_ADVICE, parseInstant } from '#documents/domain/instant';
@@ -14,7 +15,6 @@ import { findResource } from '#documents/store/resources';
 import type { Json, JsonObject } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
 import type { PortUse } from '#plugin/port';
-import { Admission } from '../commands/admission.js';
 import type { AutomationDocuments } from '../commands/automation-documents.js';
 import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
 import { checkPort } from '../kinds/domain/check-automation.js';
@@ -29,6 +29,7 @@ export interface PreviewAsk {
   with: Json[];
   /** An instant; now by default. */
   after?: string;
+  call: boolean;
 }
 
 /** Intake's side of samples and previews. They run with the caller's rights, on a worker. */
@@ -71,11 +72,7 @@ export class Previews {
     const errors = findings.filter(({ code }) => code !== 'key_unmapped');
     if (errors.length > 0) throw refusal(errors, [document, ...ask.with]);
     const blueprint = blueprintOf(this.catalog, document);
-    const denied = await new Admission(this.database, this.catalog).uses(
-      principal.name,
-      blueprint.references,
-      batch,
-    );
+    const denied = await checkUses(this.database, principal.name, blueprint.references, batch);
     if (denied.length > 0) throw refusal(denied.map(located), [document]);
 
     const sources = await Promise.all(
@@ -95,6 +92,7 @@ export class Previews {
       document,
       samples,
       limit: ask.limit,
+      call: ask.call,
       principal: principal.name,
       unsaved: this.automations.unsaved(blueprint, batch),
     };

@@ -16,7 +16,7 @@ import { prepareSome } from './page-feed.js';
 import type { Program } from './program.js';
 import { findFingerprints } from './store/fingerprints.js';
 
-export type LedgerWork = Pick<Acquired, 'chains' | 'runnable' | 'collected'>;
+export type LedgerWork = Pick<Acquired, 'chains' | 'collected'> & { runnable: Map<number, Prepared> };
 
 export const NO_LEDGER_WORK: LedgerWork = { chains: [], runnable: new Map(), collected: new Map() };
 

@@ -17,6 +17,7 @@ import { Reconciler } from '../receipts/reconciler.js';
 import { runRetirement } from '../sources/retirement.js';
 import type { Sources } from '../sources/sources.js';
 import { Timer } from '../timers/domain/timer.js';
+import type { Calls } from './calls.js';
 import { emptyCommit } from './domain/commit.js';
 import { troubleOf } from './domain/trouble.js';
 import { PageFeed } from './page-feed.js';
@@ -29,6 +30,7 @@ export interface DriveServices {
   catalog: Catalog;
   sources: Sources;
   sinks: SinkClient;
+  calls: Calls;
   log: Logger;
 }
 
@@ -78,7 +80,7 @@ export class DriveRunner {
         isOpen = true;
         return drive.name === RECONCILE_DRIVE
           ? this.#reconcile(drive, compiled.program, source, lease)
-          : this.#rounds(drive, compiled.program, source, lease);
+          : this.#rounds(drive, compiled, source, lease);
       });
     } catch (error) {
       if (isOpen || error instanceof Fenced) throw error;
@@ -121,7 +123,7 @@ export class DriveRunner {
     return this.services.sources.use(program.source, reading, (context) => work(port.open(config, context)));
   }
 
-  #rounds(drive: Drive, program: Program, source: Pullable, lease: Lease): Promise<number> {
+  #rounds(drive: Drive, { program, subject }: Compiled, source: Pullable, lease: Lease): Promise<number> {
     const { database, bus } = this.services.threads;
     const feed = new PageFeed(source, program.prepare);
     const backlogged = () => this.#backlogged.size;
@@ -131,6 +133,7 @@ export class DriveRunner {
       bus,
       lease,
       program,
+      subject,
       feed,
       backlogged,
       openKeys: new OpenKeys(database),

@@ -18,14 +18,16 @@ import { restartPass } from '../receipts/store/reconcile.js';
 import {
   acquireAddresses,
   acquireLedgerWork,
+  type LedgerWork,
   NO_LEDGER_WORK,
   rekeyRows,
   withoutUnchanged,
 } from './acquire.js';
+import type { Calls } from './calls.js';
 import type { Commit } from './domain/commit.js';
 import { answerEntries } from './domain/entry.js';
 import { matchAnswers } from './domain/match-answers.js';
-import { type Acquired, type Plan, planRound } from './domain/plan-round.js';
+import { type Acquired, deliveryKeyOf, type Plan, planRound } from './domain/plan-round.js';
 import type { Prepared } from './domain/prepare.js';
 import { recordIntents, settleRound } from './domain/settle-round.js';
 import { troubleOf } from './domain/trouble.js';
@@ -38,7 +40,9 @@ export interface Turn {
   database: Queryable;
   bus: Bus;
   sinks: SinkClient;
+  calls: Calls;
   program: Program;
+  subject: string;
   lease: Lease;
   feed: PageFeed;
   openKeys: OpenKeys;
@@ -81,11 +85,15 @@ export class Round {
     const work = hasDueRows
       ? await acquireLedgerWork(this.turn, before, Math.ceil(pageSize / 2), lease.now())
       : NO_LEDGER_WORK;
+    if (program.declaration.call) await this.#callForRows(work);
     const rekeyed = await rekeyRows(database, before, work);
     if (rekeyed) return { drive: await this.#commit(rekeyed), progressed: true, more: true };
     const { fresh: taken, wholePage } = await this.#acquirePage(pageSize, waitMs);
     if (wholePage?.truncated) await this.#afterTruncation();
-    const { fresh, unchanged } = await withoutUnchanged(database, before, taken);
+    const { fresh: changed, unchanged } = await withoutUnchanged(database, before, taken);
+    const fresh = program.declaration.call
+      ? await this.#call(changed, (index) => deliveryKeyOf(before, changed[index]!))
+      : changed;
     const standing = await openKeys.standing(before, fresh);
     const addresses = await acquireAddresses(
       this.turn,
@@ -129,6 +137,27 @@ export class Round {
     if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
       sinks.forget(this.#write);
     return { drive, progressed, more };
+  }
+
+  async #call(items: Prepared[], deliveryKeyAt: (index: number) => string): Promise<Prepared[]> {
+    const { calls, program, subject, lease } = this.turn;
+    lease.assertHeld();
+    const called = await calls.finish(
+      { drive: this.drive, program, subject, now: () => lease.now() },
+      items,
+      deliveryKeyAt,
+    );
+    this.#trouble = called.trouble ?? this.#trouble;
+    return called.items;
+  }
+
+  async #callForRows({ chains, runnable }: LedgerWork): Promise<void> {
+    const rows = chains.flatMap((chain) => chain.rows).filter(({ position }) => runnable.has(position));
+    const called = await this.#call(
+      rows.map(({ position }) => runnable.get(position)!),
+      (index) => rows[index]!.deliveryKey,
+    );
+    rows.forEach(({ position }, index) => runnable.set(position, called[index]!));
   }
 
   /** Asking again after a crash is harmless, so this comes before the commit that passes the page. */
@@ -236,6 +265,7 @@ export class Round {
     const header = {
       id: this.#write,
       origin: id,
+      principal: this.turn.subject,
       automation_ref: { id },
       fence: fenceOf(this.drive),
       sink: program.declaration.sink,

@@ -10,7 +10,7 @@ export interface RetryPolicy {
 
 export interface Settlement {
   state: 'delivered' | 'skipped' | 'retrying' | 'waiting' | 'uncertain' | 'dead';
-  reason: 'rate_limited' | 'in_flight' | 'behind' | null;
+  reason: 'rate_limited' | 'in_flight' | 'calling' | 'behind' | null;
   attempts: number;
   nextAttemptAt: number | null;
   error: Fault | null;
@@ -67,6 +67,6 @@ export function settleAttempt(
       return delivery === 'at_most_once' ? settled('uncertain', outcome.error) : retried(outcome.error);
     case 'waiting':
       if (outcome.reason === 'rate_limited') return waiting('rate_limited', outcome.delayMs, outcome.error);
-      return outcome.reason === 'in_flight' ? waiting('in_flight', COLLECT_MS) : waiting('behind', 0);
+      return outcome.reason === 'not_sent' ? waiting('behind', 0) : waiting(outcome.reason, COLLECT_MS);
   }
 }

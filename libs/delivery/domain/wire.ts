@@ -16,6 +16,7 @@ export interface Fence {
 export interface WriteHeader {
   id: string;
   origin: string;
+  principal: string;
   automation_ref?: { id: string };
   fence: Fence;
   sink: PortUse;

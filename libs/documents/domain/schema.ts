@@ -56,7 +56,9 @@ export function checkSchema(schema: Schema, value: Json): Finding[] {
 
 export function findingsOf(validate: ValidateFunction, value: Json): Finding[] {
   if (validate(approximate(value))) return [];
-  return (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if').map(explain);
+  return (validate.errors ?? [])
+    .filter(({ keyword }) => keyword !== 'if' && keyword !== 'propertyNames')
+    .map(explain);
 }
 
 function explain(error: ErrorObject): Finding {

@@ -10,7 +10,7 @@ import { isName } from '../domain/schema.js';
 
 export type ResourceCollection = Exclude<Collection, 'automations'>;
 
-/** A stored document that automations can name. */
+/** A stored document that others can name. */
 export interface Resource {
   collection: ResourceCollection;
   name: string;
@@ -91,12 +91,13 @@ export async function lockResource({ entities }: Transaction, collection: Resour
 
 const USERS = statement<{ name: string; isVisible: boolean }>(
   'resource-users',
-  `select a.name, pawl.rank_of($3, a.id, a.owner) > 0 as "isVisible"
-   from pawl.uses u join pawl.automations a on a.id = u.automation_id
-   where u.collection = $1 and u.name = $2 order by a.name limit 10`,
+  `select name, pawl.rank_of($3, id, owner) > 0 as "isVisible" from pawl.holdings where id = any(array(
+     select automation_id from pawl.uses where collection = $1 and name = $2
+     union all select user_id from pawl.resource_uses where collection = $1 and name = $2))
+     and (collection, name) <> ($1, $2) order by name limit 10`,
 );
 
-/** The first few automations that name the resource, in words fit for the principal; empty if there are none. */
+/** The first few documents that name the resource, in words fit for the principal; empty if there are none. */
 export async function usersOf(
   on: Pick<Transaction, 'query'>,
   collection: ResourceCollection,
@@ -105,17 +106,17 @@ export async function usersOf(
 ) {
   const users = await on.query(USERS, [collection, name, principal]);
   return [
-    ...new Set(users.map((user) => (user.isVisible ? user.name : 'automations that you cannot see'))),
+    ...new Set(users.map((user) => (user.isVisible ? user.name : 'documents that you cannot see'))),
   ].join(', ');
 }
 
+/** Call it with the resource locked. */
 export async function deleteResource(
   transaction: Transaction,
   collection: ResourceCollection,
   name: string,
   principal: string,
 ) {
-  if (!(await lockResource(transaction, collection, name))) throw notFound(collection, name);
   const users = await usersOf(transaction, collection, name, principal);
   if (users) {
     throw new Problem(

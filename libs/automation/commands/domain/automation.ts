@@ -1,9 +1,10 @@
 import type { OpenState } from '#client/answers';
+import type { Use } from '#documents/domain/use';
 import type { JsonObject } from '#expression/json';
 import type { Schedule } from '#plugin/schedule';
 import type { SourceItem, StartPoint } from '#plugin/source';
 import { MAIN_DRIVE } from '../../drives/domain/drive.js';
-import type { AutomationDocument, Use } from '../../kinds/domain/blueprint.js';
+import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
 
 /** What a document's ports say about the data that it names. */
 export interface Wiring {

@@ -1,8 +1,7 @@
-import { rankOf } from '#access/domain/level';
 import { type Queryable, replanned, statement } from '#database/statement';
 import { isName } from '#documents/domain/schema';
 import { parseJson, stringifyJson } from '#expression/json';
-import type { Automation, Wiring } from '../domain/automation.js';
+import type { Automation } from '../domain/automation.js';
 
 type Stored = { state: string };
 
@@ -37,32 +36,5 @@ export async function saveAutomation(on: Queryable, automation: Automation): Pro
     automation.owner,
     automation.subject,
     stringifyJson(automation),
-  ]);
-}
-
-const HOLD = statement<object>(
-  'hold-resource',
-  'select from pawl.resources where collection = $1 and name = $2 for key share',
-);
-
-/** Keeps the resources from being deleted or pruned until the transaction ends. */
-export async function holdReferences(on: Queryable, { references }: Wiring): Promise<void> {
-  for (const { collection, name } of references) await on.query(HOLD, [collection, name]);
-}
-
-const CLEAR_USES = replanned('delete from pawl.uses where automation_id = $1');
-const ADD_USES = statement(
-  'add-uses',
-  `insert into pawl.uses select $1::uuid, collection, name, max(rank)
-   from unnest($2::text[], $3::text[], $4::int[]) use (collection, name, rank) group by collection, name`,
-);
-
-export async function saveUses(on: Queryable, { id, wiring: { references } }: Automation): Promise<void> {
-  await on.query(CLEAR_USES, [id]);
-  await on.query(ADD_USES, [
-    id,
-    references.map(({ collection }) => collection),
-    references.map(({ name }) => name),
-    references.map(({ level }) => rankOf(level)),
   ]);
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Queryable, replanned } from '#database/statement';
+import { saveUses } from '#documents/store/uses';
 import type { Json, JsonObject } from '#expression/json';
 import type { StartPoint } from '#plugin/source';
 import { MAIN_DRIVE, RECONCILE_DRIVE } from '../../drives/domain/drive.js';
@@ -10,7 +11,7 @@ import { retireReceipts } from '../../receipts/store/receipts.js';
 import { restartPass } from '../../receipts/store/reconcile.js';
 import { addOccurrence, reschedule } from '../../timers/store.js';
 import type { Automation, AutomationEvent } from '../domain/automation.js';
-import { saveAutomation, saveUses } from './automations.js';
+import { saveAutomation } from './automations.js';
 
 export interface Projection {
   transaction: Queryable;
@@ -87,11 +88,11 @@ async function projectEvent(
 
   switch (event.type) {
     case 'installed':
-      await saveUses(transaction, automation);
+      await saveUses(transaction, 'uses', automation.id, automation.wiring.references);
       await startOver();
       return { result: 'created' };
     case 'reconfigured':
-      await saveUses(transaction, automation);
+      await saveUses(transaction, 'uses', automation.id, automation.wiring.references);
       await update(null, 'pull_at = null');
       await restartPass(transaction, automation.id);
       return { result: 'changed' };

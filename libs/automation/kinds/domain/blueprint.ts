@@ -1,12 +1,12 @@
 import type { Level } from '#client/answers';
 import type { Path } from '#documents/domain/finding';
+import type { Use } from '#documents/domain/use';
 import type { Catalog } from '#plugin/catalog';
 import type { RetryPolicy } from '#delivery/domain/settle-attempt';
 import { durationSchema, parseDuration } from '#documents/domain/duration';
 import { closedObject } from '#documents/domain/schema';
 import type { JsonObject } from '#expression/json';
 import type { AutomationKind, Declaration } from '#plugin/kind';
-import type { Reference } from '#plugin/port';
 import type { Operation, SinkPort, SinkTraits } from '#plugin/sink';
 import type { SourcePort, SourceTraits } from '#plugin/source';
 import { DEFAULT_PAGE_SIZE } from '../../drives/domain/page-size.js';
@@ -44,11 +44,6 @@ export interface RoundSettings {
 export interface ReconcileSettings {
   everyMs: number;
   maxDeleteRatio: number;
-}
-
-/** A resource that an automation names, and the grant that this takes: `read` to pull, `write` to deliver. */
-export interface Use extends Reference {
-  level: Level;
 }
 
 /** Where a document gives a port's config. */
@@ -102,7 +97,15 @@ export function blueprintOf(catalog: Catalog, document: AutomationDocument): Blu
   const sink = { port: sinkPort, ...resolve(sinkPort, 'sink') };
   const uses = ({ traits, place }: typeof source | typeof sink, level: Level) =>
     traits.references.map((reference) => ({ ...reference, level, path: [...place, ...reference.path] }));
-  const references = [...uses(source, 'read'), ...uses(sink, 'write')];
+  const { call } = declaration;
+  const references: Use[] = [...uses(source, 'read'), ...uses(sink, 'write')];
+  if (call)
+    references.push({
+      collection: 'models',
+      name: call.model,
+      level: 'write',
+      path: [...call.path, 'model'],
+    });
   const { base = '1s', cap = '1h', max_attempts = Infinity } = document.retry ?? {};
   const retry = { baseMs: parseDuration(base), capMs: parseDuration(cap), maxAttempts: max_attempts };
   const { every = '1d', max_delete_ratio = 0.5 } = declaration.reconcile ?? {};

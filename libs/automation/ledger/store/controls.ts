@@ -1,8 +1,10 @@
 import type { OpenState } from '#client/answers';
+import { retention } from '#database/expiry';
 import { type Queryable, replanned } from '#database/statement';
+import { LIMITS } from '#documents/domain/limits';
 import { stringifyJson } from '#expression/json';
 import type { SourceItem } from '#plugin/source';
-import { keyHash, keyHashes, storedKey, retention, UNRESOLVED } from './sql.js';
+import { keyHash, keyHashes, storedKey, UNRESOLVED } from './sql.js';
 
 /* Commands call these with the drive's row locked and its generation raised, so no round commits meanwhile. */
 
@@ -73,7 +75,7 @@ const LEAD_ON = replanned(
 export async function discardRows(on: Queryable, drive: string, keys: string[]): Promise<number> {
   let discarded = 0;
   for (const state of ['uncertain', 'dead'] as const) {
-    const tombstone = `state = 'discarded', item = null, expires_at = now() + ${retention()}`;
+    const tombstone = `state = 'discarded', item = null, expires_at = now() + ${retention(LIMITS.retentionMs)}`;
     const { count, unkeyed } = await move(on, drive, state, keys, tombstone);
     discarded += count;
     const sql = `update pawl.drives set ${state} = ${state} - $2, unkeyed = unkeyed - $3 where id = $1`;

@@ -1,5 +1,3 @@
-import { LIMITS } from '#documents/domain/limits';
-
 /** Keys are stored as JSON text, which can hold NUL and lone surrogates. */
 export const storedKey = (key: string) => JSON.stringify(key);
 export const readKey = (stored: string) => JSON.parse(stored) as string;
@@ -16,4 +14,3 @@ export const keyHashes = (drive: string, keys: string) =>
 
 export const UNRESOLVED = `state in ('retrying', 'waiting', 'uncertain')`;
 export const OPEN = `state in ('retrying', 'waiting', 'uncertain', 'dead')`;
-export const retention = () => `interval '${LIMITS.retentionMs} milliseconds'`;

@@ -1,8 +1,10 @@
+import { retention } from '#database/expiry';
 import { fromMs, type Parameters } from '#database/statement';
+import { LIMITS } from '#documents/domain/limits';
 import { stringifyJson } from '#expression/json';
 import type { Commit } from '../../rounds/domain/commit.js';
 import { isOpen } from '../domain/row.js';
-import { keyHash, storedKey, retention, UNRESOLVED } from './sql.js';
+import { keyHash, storedKey, UNRESOLVED } from './sql.js';
 
 /**
  * The ledger's parts of a round's commit, as common table expressions. They touch disjoint rows, and each
@@ -69,7 +71,7 @@ function upsertRows(json: string): string {
       state, reason, attempts, next_attempt_at, ticket, deadline_at, error, parts, item, expires_at)
     select gate.id, position, ${keyHash('gate.id', 'key')}, key, "deliveryKey", op, unkeyed, superseded,
       state, reason, attempts, ${fromMs('"nextAttemptAt"')}, ticket, ${fromMs('"deadlineAt"')}, error, progress, item,
-      case when not open then now() + ${retention()} end
+      case when not open then now() + ${retention(LIMITS.retentionMs)} end
     from gate, json_to_recordset(${json}) r (position bigint, key text, "deliveryKey" text, op text,
       unkeyed boolean, superseded boolean, state text, reason text, attempts int, "nextAttemptAt" float8,
       ticket text, "deadlineAt" float8, error text, progress text, item text, open boolean)

@@ -1,0 +1,42 @@
+import { IsBoolean, IsIn, IsObject, IsOptional, IsString, Matches } from 'class-validator';
+import type { RunStatus } from '#client/run-answers';
+import type { Json, JsonObject } from '#expression/json';
+import { IsWholeNumber } from '#host/settings';
+import { MOST_ITERATIONS } from '#workflow/graph/domain/workflow';
+import { AFTER, HistoryQuery, IsRequestId, PageQuery } from './requests.js';
+
+export class RunRequest {
+  @IsObject() inputs: JsonObject = {};
+  @IsOptional() @IsRequestId() request_id: string | undefined;
+  @IsBoolean() dry_run = false;
+}
+
+export class ResumeRequest {
+  @IsOptional() @IsString() from: string | undefined;
+}
+
+export class ResolveRequest {
+  @IsOptional() @IsWholeNumber(0, MOST_ITERATIONS) index: number | undefined;
+  @IsIn(['succeeded', 'failed']) outcome!: 'succeeded' | 'failed';
+  @IsOptional() output: Json | undefined;
+}
+
+export class RunQuery {
+  @IsIn(['true', 'false']) outputs = 'true';
+}
+
+export class RunsQuery extends HistoryQuery {
+  @IsOptional() @IsIn(['running', 'suspended', 'succeeded', 'failed', 'cancelled']) status:
+    RunStatus | undefined;
+}
+
+export class EventsQuery extends PageQuery {
+  @Matches(/^\d{1,9}$/, AFTER) after = '0';
+}
+
+/* oxlint-disable no-control-regex -- Postgres takes no NUL */
+export class DataQuery extends PageQuery {
+  @IsOptional() @Matches(/^[^\x00]*$/, AFTER) after: string | undefined;
+  @IsOptional() @Matches(/^[^\x00]+$/, { message: '$property must be the name of a record' }) name:
+    string | undefined;
+}

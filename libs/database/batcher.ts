@@ -1,0 +1,60 @@
+interface Waiter<In, Out> {
+  item: In;
+  resolve(result: Out): void;
+  reject(error: unknown): void;
+}
+
+const MOST_ITEMS = 500;
+const MOST_BYTES = 4_000_000;
+
+/**
+ * Serves many callers with one statement. What is asked while a batch is under way makes up the next, so a lone
+ * caller waits for no timer, and no answer is older than its question.
+ */
+export class Batcher<In, Out> {
+  readonly #waiting: Waiter<In, Out>[] = [];
+  #isRunning = false;
+
+  /** `run` answers in the order of its items. If it throws, the whole batch does. */
+  constructor(
+    private readonly run: (items: In[]) => Promise<Out[]>,
+    private readonly bytesOf: (item: In) => number = () => 0,
+  ) {}
+
+  add(item: In): Promise<Out> {
+    if (!this.#isRunning) setImmediate(() => void this.#drain());
+    this.#isRunning = true;
+    return new Promise((resolve, reject) => this.#waiting.push({ item, resolve, reject }));
+  }
+
+  async #drain(): Promise<void> {
+    let count = 0;
+    for (let bytes = 0; count < Math.min(MOST_ITEMS, this.#waiting.length) && bytes < MOST_BYTES; count++) {
+      bytes += this.bytesOf(this.#waiting[count]!.item);
+    }
+    const batch = this.#waiting.splice(0, count);
+    try {
+      const results = await this.run(batch.map(({ item }) => item));
+      batch.forEach((waiter, index) => waiter.resolve(results[index]!));
+    } catch (error) {
+      for (const waiter of batch) waiter.reject(error);
+    }
+    this.#isRunning = this.#waiting.length > 0;
+    if (this.#isRunning) setImmediate(() => void this.#drain());
+  }
+}
+
+/** A lookup that callers who ask the same thing at the same time share. */
+export function shared<Args extends string[], Out>(lookUp: (...args: Args) => Promise<Out>) {
+  const batcher = new Batcher<Args, Out>((questions) => {
+    const answers = new Map<string, Promise<Out>>();
+    return Promise.all(
+      questions.map((args) => {
+        const key = JSON.stringify(args);
+        if (!answers.has(key)) answers.set(key, lookUp(...args));
+        return answers.get(key)!;
+      }),
+    );
+  });
+  return (...args: Args) => batcher.add(args);
+}

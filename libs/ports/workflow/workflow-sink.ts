@@ -1,0 +1,65 @@
+import { Problem } from '#client/problem';
+import { closedObject, nameSchema } from '#documents/domain/schema';
+import { messageOf } from '#documents/domain/wording';
+import { parseJson } from '#expression/json';
+import { DELIVERED, DriveFault, type Outcome, refused } from '#plugin/outcome';
+import type { SinkContext, SinkPort } from '#plugin/sink';
+import type { Threads } from '#threads/threads';
+import { RunLog } from '#workflow/runs/run-log';
+
+export const workflowSink: SinkPort<{ workflow: string }, SinkContext & { threads: Threads }> = {
+  name: 'workflow',
+  description: 'Starts one run for each change, with the mapped record as its inputs.',
+  delivery: 'exactly_once',
+  input_shape: 'record',
+  operations: ['upsert'],
+  batching: 'page',
+  configSchema: closedObject({ workflow: { ...nameSchema, 'x-authority': 'subject' } }, ['workflow']),
+
+  describe: ({ workflow }) => ({
+    references: [{ collection: 'workflows', name: workflow, path: ['workflow'] }],
+    identity: workflow,
+  }),
+
+  async rehearse({ workflow }, { threads }, items) {
+    const { readInputs, fields } = await new RunLog(threads.database, threads.bus).graphs.inputsOf(workflow);
+    const refusals = items.map(({ body }) => readInputs(parseJson(body)));
+    return {
+      refusals: refusals.map((message) =>
+        typeof message === 'string' ? { code: 'invalid_inputs', message } : null,
+      ),
+      fields,
+    };
+  },
+
+  open({ workflow }, { threads }) {
+    const log = new RunLog(threads.database, threads.bus);
+    return {
+      async write(items, call) {
+        const { principal } = call;
+        const found = await log.graphs.current(principal, workflow).catch(asDriveFault);
+        await call.fence();
+        // No caller's request_id can hold a tab, so none can stand in the way of a delivery.
+        const start = async ({ body, deliveryKey }: (typeof items)[number]): Promise<Outcome> => {
+          try {
+            await log.start(found, { principal, inputs: parseJson(body), requestId: `\t${deliveryKey}` });
+            return DELIVERED;
+          } catch (error) {
+            return error instanceof Problem && error.code === 'invalid_inputs'
+              ? refused(error.code, error.message)
+              : asDriveFault(error);
+          }
+        };
+        return Promise.all(items.map(start));
+      },
+    };
+  },
+};
+
+function asDriveFault(error: unknown): never {
+  throw new DriveFault(
+    'degraded',
+    error instanceof Problem ? error.code : 'destination_down',
+    messageOf(error),
+  );
+}

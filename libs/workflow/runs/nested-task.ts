@@ -1,0 +1,91 @@
+import { Problem } from '#client/problem';
+import { exceedsBytes, LIMITS } from '#documents/domain/limits';
+import { stringifyJson } from '#expression/json';
+import { outputTooLarge } from '#models/domain/call';
+import { DEEPEST_NESTING } from '../graph/domain/workflow.js';
+import type { RunCommand } from './domain/decide.js';
+import { isFinished, isSettled, type RunState } from './domain/run.js';
+import { errorOf, outputsOf } from './domain/views.js';
+import type { RunLog } from './run-log.js';
+import type { UnitWork } from './unit-work.js';
+
+/** A step has one nested run for each idempotency key. If that has failed it is resumed, and if it was cancelled, replaced. */
+export async function startNested(work: UnitWork, workflow: string): Promise<void> {
+  const { turn, journal, run, place } = work;
+  const { principal } = run;
+  if (run.ancestors.length >= DEEPEST_NESTING)
+    return work.fail('too_deep', `Workflows may nest ${DEEPEST_NESTING} deep.`);
+  const { inputs, idempotencyKey } = await work.arguments();
+  const found = await turn.log.graphs.current(principal, workflow);
+  await journal.stored;
+  turn.lease.assertHeld();
+  const { resets } = run.steps.get(place.step)!;
+  // No caller's request_id can hold a tab.
+  const start = (key: string) =>
+    turn.log.start(found, {
+      principal,
+      inputs,
+      requestId: `${principal}\t${key}`,
+      ancestors: [...run.ancestors, run.id],
+    });
+  let nested = await start(work.step.idempotencyKey ? idempotencyKey : `${idempotencyKey} ${resets}`);
+  while (nested.status === 'cancelled') nested = await start(`after ${nested.id}`);
+  const { id } = nested;
+  if (id === run.id || run.ancestors.includes(id))
+    return work.fail('too_deep', 'The idempotencyKey names a run that this one is nested in.');
+  if (nested.status === 'failed') await tell(turn.log, id, { command: 'resume', from: null, principal });
+  await turn.land((current) => {
+    const unit = work.unitIn(current);
+    if (unit.status !== 'running' && !isSettled(unit))
+      current.note({ type: 'step_started', ...place, run: id, until: work.until });
+  });
+  if (!journal.isOutdated) await lookAtNested(work);
+}
+
+export async function lookAtNested(work: UnitWork): Promise<void> {
+  const { turn, journal, run, unit, place } = work;
+  const id = unit.run!;
+  const head = await turn.log.find(id, { withEvents: false });
+  const nested = head && isFinished(head.status) ? await turn.log.load(id) : undefined;
+  if (!head) return work.fail('workflow_failed', `The nested run ${id} no longer exists.`);
+  if (nested && isFinished(nested.status)) return settleNested(work, nested);
+  if (unit.until !== null && unit.until <= work.now()) {
+    await cancelNested(turn.log, run, id);
+    return work.fail('timeout', `The nested run ${id} did not finish in time.`);
+  }
+  const reason = head.status === 'suspended' ? 'workflow' : null;
+  if (reason !== unit.reason) journal.note({ type: 'step_waiting', ...place, reason });
+}
+
+function settleNested(work: UnitWork, nested: RunState): void {
+  const { run, place, journal } = work;
+  if (nested.status === 'cancelled')
+    return work.fail('workflow_cancelled', `The nested run ${nested.id} was cancelled.`);
+  const error = errorOf(nested);
+  if (error) {
+    // The innermost cause is the one that helps, however deep it lies.
+    const cause = error.message.replace(/^The nested run .*? failed at "[\w-]+": /, '');
+    const code = error.code === 'too_deep' ? error.code : 'workflow_failed';
+    return work.fail(code, `The nested run ${nested.id} failed at "${error.step}": ${cause}`);
+  }
+  const output = outputsOf(nested);
+  if (!exceedsBytes(stringifyJson(output), LIMITS.preparedBytes))
+    return journal.note({ type: 'step_succeeded', ...place, output });
+  const isRead = [...run.graph.steps.values()].some(({ reads }) => reads.has(place.step));
+  journal.note(
+    isRead ? work.settlement(outputTooLarge().outcome) : { type: 'step_succeeded', ...place, output: null },
+  );
+}
+
+/** Only a run's own: one that it shares through an `idempotencyKey` is another's to cancel. */
+export async function cancelNested(log: RunLog, run: RunState, id: string): Promise<void> {
+  if ((await log.load(id))?.ancestors.at(-1) === run.id)
+    await tell(log, id, { command: 'cancel', principal: run.principal });
+}
+
+/** A refusal means that the run has moved on by itself, which the next look shows. */
+async function tell(log: RunLog, id: string, command: RunCommand): Promise<void> {
+  await log
+    .command(id, command)
+    .catch((error: unknown) => (error instanceof Problem ? undefined : Promise.reject(error as Error)));
+}

@@ -29,23 +29,30 @@ export async function control(
   send: (requestId: string) => Promise<CommandAnswer>,
   requestId: string = randomUUID(),
 ): Promise<CommandAnswer> {
-  const details = {
-    request_id: requestId,
-    hint: `Repeat it with --request-id ${requestId} to get its outcome. It takes effect only once.`,
-  };
-  try {
-    const answer = await during('Waiting for the dispatcher', () => untilApplied(() => send(requestId)));
-    if (answer.state === 'applied') return answer;
-  } catch (error) {
-    if (error instanceof Problem && error.code === 'no_answer')
-      throw new Failure(error.code, error.message, details);
-    throw error;
-  }
-  throw new Failure(
-    'command_pending',
-    'The command is stored, but no dispatcher has applied it yet.',
-    details,
+  const answer = await during('Waiting for the dispatcher', () =>
+    repeatable(
+      requestId,
+      untilApplied(() => send(requestId)),
+    ),
   );
+  if (answer.state === 'applied') return answer;
+  throw inDoubt('command_pending', 'The command is stored, but no dispatcher has applied it yet.', requestId);
+}
+
+/** Awaits a request that carries `requestId`. If its answer is lost, it says how to ask again safely. */
+export async function repeatable<Answer>(requestId: string, request: Promise<Answer>): Promise<Answer> {
+  try {
+    return await request;
+  } catch (error) {
+    throw error instanceof Problem && error.code === 'no_answer'
+      ? inDoubt(error.code, error.message, requestId)
+      : error;
+  }
+}
+
+function inDoubt(code: string, message: string, requestId: string): Failure {
+  const hint = `Repeat it with --request-id ${requestId} to get its outcome. It takes effect only once.`;
+  return new Failure(code, message, { request_id: requestId, hint });
 }
 
 export function outcomeCount(answer: CommandAnswer, field: string): number {

@@ -22,7 +22,12 @@ interface Details {
   errors?: Finding[];
   appended?: number;
   request_id?: string;
+  /** The run that goes on. */
+  run?: string;
 }
+
+/** The code of wrong usage, which exits 2. */
+export const USAGE = 'usage';
 
 /** Why a command failed, in a form that both the text and the JSON output can show. */
 export class Failure extends Error {

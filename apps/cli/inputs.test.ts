@@ -8,6 +8,12 @@ it.each([
   [{ enum: ['1', '2'] }, '1', '"1"'],
   [{ type: 'integer' }, '9007199254740993', '9007199254740993'],
   [{ type: 'integer' }, 'many', '"many"'],
+  [{ anyOf: [{ type: 'string' }, { type: 'null' }] }, '7', '"7"'],
+  [{ type: 'array', items: { type: 'string' } }, '007, 8', '["007","8"]'],
+  [{ type: 'array', items: { type: 'number' } }, '7', '[7]'],
+  [{ type: 'array', items: { type: 'string' } }, '["a,b"]', '["a,b"]'],
+  [{ type: 'array', items: { type: 'string' } }, '[a,b]', '"[a,b]"'],
+  [{ type: 'array' }, '', '[]'],
   [{}, '{"a":[true]}', '{"a":[true]}'],
 ])('an input of %j reads %s as %s', (schema, text, expected) => {
   expect(stringifyJson(typedInputs(new Map([['k', text]]), { properties: { k: schema } }).k)).toBe(expected);

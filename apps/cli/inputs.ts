@@ -5,12 +5,21 @@ import { listIn, objectIn } from './json-parts.js';
 export function typedInputs(given: Map<string, string>, schema: JsonObject): JsonObject {
   const properties = objectIn(schema.properties);
   return Object.fromEntries(
-    [...given].map(([key, text]) => [key, takesText(objectIn(properties[key]), text) ? text : asJson(text)]),
+    [...given].map(([key, text]) => [
+      key,
+      typed(text, objectIn(properties[key] ?? schema.additionalProperties)),
+    ]),
   );
 }
 
-function takesText(schema: JsonObject, text: string): boolean {
-  return [schema.type].flat().includes('string') || listIn(schema.enum).includes(text);
+function typed(text: string, schema: JsonObject): Json {
+  const choices = [schema, ...listIn(schema.anyOf ?? schema.oneOf).map(objectIn)];
+  const taking = (type: string) => choices.find((choice) => [choice.type].flat().includes(type));
+  if (taking('string') || choices.some((choice) => [choice.const, ...listIn(choice.enum)].includes(text)))
+    return text;
+  const list = taking('array');
+  if (!list || /^\s*[[{]/.test(text) || (text === 'null' && taking('null'))) return asJson(text);
+  return text.trim() === '' ? [] : text.split(',').map((item) => typed(item.trim(), objectIn(list.items)));
 }
 
 /** What is not JSON stays text, for the server to accept or to refuse by name. */

@@ -3,6 +3,8 @@ import type { Collection } from '#client/answers';
 const COLLECTION_OF_KIND = new Map<string, Collection>([
   ['connection', 'connections'],
   ['thread', 'threads'],
+  ['model', 'models'],
+  ['workflow', 'workflows'],
   ['sync', 'automations'],
   ['automation', 'automations'],
 ]);
@@ -15,11 +17,13 @@ export function isAutomationKind(kind: unknown): boolean {
   return typeof kind !== 'string' || (COLLECTION_OF_KIND.get(kind) ?? 'automations') === 'automations';
 }
 
-export function nounOf(collection: Collection): string {
-  return collection.slice(0, -1);
+export function collectionOf(kind: string): Collection {
+  return COLLECTION_OF_KIND.get(kind) ?? 'automations';
 }
 
-/** Takes a kind in the singular or the plural. */
-export function collectionOf(kind: string): Collection | undefined {
-  return COLLECTION_OF_KIND.get(kind.toLowerCase().replace(/s$/, ''));
+/** The one of `kinds` that `word` names, in the singular or the plural. */
+export function kindAmong(kinds: string[], word: string): string | undefined {
+  const spelt = (ending: string) =>
+    kinds.find((kind) => `${kind}${ending}`.toLowerCase() === word.toLowerCase());
+  return spelt('') ?? spelt('s');
 }

@@ -49,6 +49,20 @@ describe("a plugin's kind", () => {
     expect(text).not.toContain('transform:');
   });
 
+  it('is got and deleted by its own name, and not as another kind', async () => {
+    await watchdog('named');
+    expect(await ok('get watchdogs')).toMatch(/^watchdog +named/m);
+    expect(await json('get syncs')).toMatchObject({ items: [] });
+    expect(await pawl('get watchdgo')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('"watchdog"'),
+    });
+    expect((await failed('delete sync named')).detail).toBe('"named" is a watchdog, not a sync.');
+    const line = 'delete watchdog named --request-id gone';
+    expect(await json(line)).toEqual(await json(line));
+    expect(await failed('get watchdog named')).toMatchObject({ code: 'not_found' });
+  });
+
   it("places a refused change of the subject's key in the file", async () => {
     const { documents } = await watchdog('guarded');
     await ok('principal create on-call --operator');

@@ -15,12 +15,15 @@ export function useCli(system) {
   const cwd = mkdtempSync(join(tmpdir(), 'pawl-cli-'));
   afterAll(() => rmSync(cwd, { recursive: true }));
 
-  /** `line` is split at spaces. */
-  function start(line, variables = {}) {
+  /** `line` is split at spaces. A `terminal` takes util-linux's `script`, and has all output as `stdout`. */
+  function start(line, variables = {}, { terminal = false } = {}) {
     const { api_url: PAWL_URL, token: PAWL_TOKEN, database_url: SHOP_DATABASE_URL } = system.env;
     const env = { ...process.env, NO_COLOR: '1', PAWL_URL, PAWL_TOKEN, SHOP_DATABASE_URL, ...variables };
     const args = line.split(' ').map((word) => (word.startsWith('examples/') ? inProject(word) : word));
-    const child = spawn(process.execPath, [inProject('dist/apps/cli/main.js'), ...args], { cwd, env });
+    const words = [process.execPath, inProject('dist/apps/cli/main.js'), ...args];
+    const child = terminal
+      ? spawn('script', ['-qec', words.map((word) => `'${word}'`).join(' '), '/dev/null'], { cwd, env })
+      : spawn(words[0], words.slice(1), { cwd, env });
     const output = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));

@@ -1,5 +1,5 @@
-import type { Collection } from '#client/answers';
 import { control, outcomeCount } from '../control.js';
+import { collectionToChange } from '../named-kind.js';
 import { connect } from '../server.js';
 import { count } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
@@ -12,11 +12,12 @@ export interface DeleteOptions {
 }
 
 export async function deleteDocument(
-  collection: Collection,
+  kind: string,
   name: string,
   { requestId, json }: DeleteOptions,
 ): Promise<void> {
   const client = connect();
+  const collection = await collectionToChange(client, kind, name);
   if (collection !== 'automations') {
     const answer = await during('Deleting', () => client.delete(collection, name));
     return json ? printJson(answer) : print(inert(`Deleted ${answer.kind} ${answer.name}.`));

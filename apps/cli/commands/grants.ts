@@ -1,7 +1,8 @@
-import type { Collection, Level } from '#client/answers';
+import { nounOf } from '#access/domain/level';
+import type { Level } from '#client/answers';
 import { collect } from '#client/client';
 import { withHints } from '../failure.js';
-import { nounOf } from '../kinds.js';
+import { collectionToChange, namedKind } from '../named-kind.js';
 import type { OutputOptions } from '../program/declare.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';
@@ -12,38 +13,39 @@ import { grantsView } from '../views/access.js';
 const HINTS = { not_found: '`pawl get` lists the documents, and `pawl principal list` the principals.' };
 
 export async function addGrant(
-  collection: Collection,
+  kind: string,
   name: string,
   principal: string,
   level: Level,
   { json }: OutputOptions,
 ): Promise<void> {
+  const client = connect();
+  const collection = await collectionToChange(client, kind, name);
   const grant = await during('Granting', () =>
-    withHints(HINTS, connect().grant(collection, name, principal, level)),
+    withHints(HINTS, client.grant(collection, name, principal, level)),
   );
   if (json) printJson(grant);
   else print(inert(`Granted ${principal} ${level} on ${nounOf(collection)} ${name}.`));
 }
 
-export async function listGrants(
-  collection: Collection,
-  name: string,
-  { json }: OutputOptions,
-): Promise<void> {
+export async function listGrants(kind: string, name: string, { json }: OutputOptions): Promise<void> {
   const client = connect();
+  const { collection } = await namedKind(client, kind);
   const list = await during('Listing', () => collect((paging) => client.grants(collection, name, paging)));
   if (json) printJson(list);
   else print(grantsView(list).join('\n'));
 }
 
 export async function revokeGrant(
-  collection: Collection,
+  kind: string,
   name: string,
   principal: string,
   { json }: OutputOptions,
 ): Promise<void> {
+  const client = connect();
+  const collection = await collectionToChange(client, kind, name);
   const grant = await during('Revoking', () =>
-    withHints(HINTS, connect().revokeGrant(collection, name, principal)),
+    withHints(HINTS, client.revokeGrant(collection, name, principal)),
   );
   if (json) printJson(grant);
   else print(inert(`${principal} now has no grant on ${nounOf(collection)} ${name}.`));

@@ -1,3 +1,4 @@
+import { OPEN_STATES } from '#automation/ledger/domain/row';
 import type { LedgerEntry, List } from '#client/answers';
 import { type Client, collect, type LedgerQuery, type Paging } from '#client/client';
 import { ITEMS_READ, ROWS_SHOWN } from '../limits.js';
@@ -8,7 +9,7 @@ import { print, printJson } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
 import { indented, paragraphs } from '../terminal/table.js';
-import { causesView, entriesView, entryView, nextStepsView, OPEN_STATES } from '../views/ledger.js';
+import { ledgerCausesView, entriesView, entryView, nextStepsView } from '../views/ledger.js';
 import { yamlView } from '../views/yaml.js';
 
 export interface LedgerOptions extends LedgerQuery {
@@ -36,7 +37,7 @@ export async function ledger(name: string, { json, limit, ...query }: LedgerOpti
   }
   if (query.state !== 'resolved') {
     const scope = next === null ? '' : ` of the first ${counted(items.length, 'item')}`;
-    if (!one) sections.push([paint.bold(`Causes${scope}`), ...indented(causesView(items))]);
+    if (!one) sections.push([paint.bold(`Causes${scope}`), ...indented(ledgerCausesView(items))]);
     sections.push([paint.bold('Next'), ...indented(nextStepsView(name, items, one))]);
   }
   print(paragraphs(sections).join('\n'));

@@ -17,6 +17,8 @@ export interface PreviewOptions {
   file: string[];
   samples?: string;
   limit?: number;
+  call: boolean;
+  after?: string;
   watch: boolean;
   json: boolean;
 }
@@ -39,11 +41,11 @@ async function previewEachSave(name: string | undefined, options: PreviewOptions
 
 /** Answers whether no sample failed. */
 async function previewOnce(name: string | undefined, options: PreviewOptions): Promise<boolean> {
-  const { file, limit, json } = options;
+  const { file, limit, call, after, json } = options;
   const choice = chooseAutomation(await loadDocuments(file, process.env), name);
   const samples = options.samples === undefined ? undefined : await samplesIn(options.samples, limit);
   const answer = await during('Previewing', () =>
-    previewDocuments(connect(), choice, samples ? { samples } : { limit }),
+    previewDocuments(connect(), choice, { ...(samples ? { samples } : { limit }), call, after }),
   );
   const passed = answer.results.every(({ error }) => !error);
 
@@ -54,6 +56,8 @@ async function previewOnce(name: string | undefined, options: PreviewOptions): P
   }
   if (!passed && lookLikeEvents(samples ?? []))
     note(`${WARNING}The samples look like whole events. A sample is only an event's data.`);
+  if (answer.results.some(({ error }) => error?.code === 'call_not_run'))
+    note(`${WARNING}transform.call reaches the outside, so it runs only with --call.`);
   return passed;
 }
 

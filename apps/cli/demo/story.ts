@@ -13,7 +13,7 @@ import { outputWidth } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
 import { appliedView } from '../views/documents.js';
-import { causesView, entriesView } from '../views/ledger.js';
+import { ledgerCausesView, entriesView } from '../views/ledger.js';
 import { checkTable, rowCount } from './check-table.js';
 import { INDENT, type Narrator } from './narrator.js';
 import { orderEvent, type Quirk, quirksAmong } from './orders.js';
@@ -131,7 +131,7 @@ async function showLedger({ client, narrator }: Stage, quirks: Map<number, Quirk
   const { items } = await client.ledger(SYNC);
   items.sort((a, b) => Number(a.item_key) - Number(b.item_key));
   const rows = entriesView(items, Date.now(), Math.min(outputWidth(), WIDEST_TABLE) - INDENT.length);
-  narrator.show(...rows, '', paint.bold('Causes'), ...causesView(items));
+  narrator.show(...rows, '', paint.bold('Causes'), ...ledgerCausesView(items));
   const expected = [...quirks.keys()].join(', ');
   if (items.map((item) => item.item_key).join(', ') === expected) return items.length;
   throw new Failure('check_failed', `The ledger should hold exactly the orders ${expected}.`);

@@ -8,7 +8,7 @@ import type { ParsedDocument } from './parse.js';
 
 export interface Choice {
   automation: ParsedDocument;
-  /** The threads and connections that came with it. */
+  /** The other documents that came with it. */
   resources: ParsedDocument[];
   environment: Environment;
 }

@@ -29,7 +29,7 @@ type Refuse = (offset: number, code: string, message: string) => void;
 /** Reads YAML or JSON: one document, several with `---` between them, or a list of them. */
 export function parseSource(
   source: Source,
-  environment: Environment,
+  environment: Pick<Environment, 'fill'>,
 ): { documents: ParsedDocument[]; errors: Finding[] } {
   const lines = new LineCounter();
   const documents: ParsedDocument[] = [];
@@ -84,7 +84,7 @@ function valueOf(root: Node, tree: Document, refuse: Refuse): Json | undefined {
   }
 }
 
-function resolveValues(tree: Document, environment: Environment, refuse: Refuse): void {
+function resolveValues(tree: Document, environment: Pick<Environment, 'fill'>, refuse: Refuse): void {
   visit(tree, {
     Alias(_key, alias, ancestors) {
       const target = alias.resolve(tree);

@@ -8,7 +8,7 @@ import { placed, placingRefusal } from './load.js';
 export async function previewDocuments(
   client: Client,
   { automation, resources, environment }: Choice,
-  input: Pick<PreviewRequest, 'samples' | 'limit'>,
+  input: Omit<PreviewRequest, 'document' | 'with'>,
 ): Promise<Omit<PreviewAnswer, 'warnings'> & { warnings: Finding[] }> {
   const sent = { documents: [automation, ...resources], environment };
   const request = { document: automation.value, with: resources.map(({ value }) => value), ...input };

@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
-import type { Collection, Level } from '#client/answers';
-import { declare, declareFamily, kind, KIND_HELP, type OutputOptions } from './declare.js';
+import { LEVELS } from '#access/domain/level';
+import type { Level } from '#client/answers';
+import { declare, declareFamily, KIND_HELP, type OutputOptions } from './declare.js';
 
-const LEVELS: Level[] = ['read', 'write', 'admin'];
 const PRINCIPAL = ['<principal>', "the principal's name"] as const;
 
 const principals = () => import('../commands/principals.js');
@@ -84,26 +84,25 @@ function declareGrant(program: Command): void {
   ]);
   const onDocument = (name: string, summary: string, example: string) =>
     declare(family, name, summary, [example])
-      .argument('<kind>', KIND_HELP, kind)
+      .argument('<kind>', KIND_HELP)
       .argument('<name>', "the document's name");
 
   onDocument('add', "Set a principal's level", 'pawl grant add thread orders fulfilment read')
     .alias('create')
     .argument(...PRINCIPAL)
     .addArgument(new Argument('<level>', 'each includes those before it').choices(LEVELS))
-    .action(
-      async (collection: Collection, name: string, principal: string, level: Level, options: OutputOptions) =>
-        (await grants()).addGrant(collection, name, principal, level, options),
+    .action(async (kind: string, name: string, principal: string, level: Level, options: OutputOptions) =>
+      (await grants()).addGrant(kind, name, principal, level, options),
     );
 
   onDocument('list', 'Show the owner and the grants', 'pawl grant list thread orders').action(
-    async (collection: Collection, name: string, options: OutputOptions) =>
-      (await grants()).listGrants(collection, name, options),
+    async (kind: string, name: string, options: OutputOptions) =>
+      (await grants()).listGrants(kind, name, options),
   );
 
   onDocument('revoke', "Take a principal's grant away", 'pawl grant revoke thread orders fulfilment')
     .argument(...PRINCIPAL)
-    .action(async (collection: Collection, name: string, principal: string, options: OutputOptions) =>
-      (await grants()).revokeGrant(collection, name, principal, options),
+    .action(async (kind: string, name: string, principal: string, options: OutputOptions) =>
+      (await grants()).revokeGrant(kind, name, principal, options),
     );
 }

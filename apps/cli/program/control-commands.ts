@@ -1,11 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { ActionOptions } from '../commands/action.js';
 import type { ControlOptions } from '../commands/controls.js';
 import type { IdentityOptions } from '../commands/set-identity.js';
-import { declare, once, oneOf, repeated, wholeNumber } from './declare.js';
+import { assignments, declare, instant, once, oneOf, repeated, wholeNumber } from './declare.js';
 
 const REPLAY_STATES = ['retrying', 'dead', 'uncertain'];
-const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 export function declareControlCommands(program: Command): void {
   program.commandsGroup('Control:');
@@ -91,17 +90,6 @@ function declareControl(
   );
 }
 
-/** An instant must give its zone, so that it means the same on every host. */
 function position(text: string, earlier?: string): string {
-  if (text === 'start' || text === 'now' || (INSTANT.test(text) && !Number.isNaN(Date.parse(text))))
-    return once(text, earlier);
-  throw new InvalidArgumentError('Expected start, now, or an instant such as 2026-03-01T00:00:00Z.');
-}
-
-function assignments(text: string, earlier = new Map<string, string>()): Map<string, string> {
-  const split = text.indexOf('=');
-  if (split < 1) throw new InvalidArgumentError('Expected key=value.');
-  const key = text.slice(0, split);
-  if (earlier.has(key)) throw new InvalidArgumentError('This key is given twice.');
-  return earlier.set(key, text.slice(split + 1));
+  return text === 'start' || text === 'now' ? once(text, earlier) : instant(text, earlier, 'start, now, or ');
 }

@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Collection } from '#client/answers';
-import { collectionOf, KINDS } from '../kinds.js';
+import { KINDS } from '../kinds.js';
+import { ITEMS_READ, ROWS_SHOWN } from '../limits.js';
+
+const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 export interface OutputOptions {
   json: boolean;
@@ -27,13 +29,7 @@ export function declareFamily(program: Command, name: string, summary: string, e
 }
 
 export const FILES_HELP = 'a YAML or JSON file, a folder, or - for standard input; repeatable';
-export const KIND_HELP = `${KINDS.join(', ')}; singular or plural`;
-
-export function kind(word: string): Collection {
-  const collection = collectionOf(word);
-  if (collection) return collection;
-  throw new InvalidArgumentError(`Expected one of ${KINDS.join(', ')}.`);
-}
+export const KIND_HELP = `${KINDS.join(', ')}, or a plugin's kind; singular or plural`;
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
@@ -56,4 +52,28 @@ export function once(value: string, earlier?: string): string {
 export function oneOf(choices: string[], value: string): string {
   if (choices.includes(value)) return value;
   throw new InvalidArgumentError(`Expected one of ${choices.join(', ')}.`);
+}
+
+export function assignments(text: string, earlier = new Map<string, string>()): Map<string, string> {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Expected key=value.');
+  const key = text.slice(0, split);
+  if (earlier.has(key)) throw new InvalidArgumentError('This key is given twice.');
+  return earlier.set(key, text.slice(split + 1));
+}
+
+export function declarePaging(command: Command): Command {
+  return command
+    .option(
+      '--limit <count>',
+      `how many to list (default: ${ROWS_SHOWN}, or ${ITEMS_READ} as JSON)`,
+      wholeNumber(1, 1_000_000),
+    )
+    .option('--after <cursor>', 'continue from the `next` of an earlier JSON answer', once);
+}
+
+/** An instant must give its zone, so that it means the same on every host. */
+export function instant(text: string, earlier?: string, alternatives = ''): string {
+  if (INSTANT.test(text) && !Number.isNaN(Date.parse(text))) return once(text, earlier);
+  throw new InvalidArgumentError(`Expected ${alternatives}an instant such as 2026-03-01T00:00:00Z.`);
 }

@@ -1,10 +1,9 @@
 import { type Command, Option } from 'commander';
-import type { Collection } from '#client/answers';
 import type { ApplyOptions } from '../commands/apply.js';
 import type { CatalogOptions } from '../commands/catalog.js';
 import type { DeleteOptions } from '../commands/delete.js';
 import type { EmitOptions } from '../commands/emit.js';
-import { declare, FILES_HELP, kind, KIND_HELP, once, type OutputOptions, repeated } from './declare.js';
+import { declare, FILES_HELP, KIND_HELP, once, type OutputOptions, repeated } from './declare.js';
 
 export function declareInputCommands(program: Command): void {
   program.commandsGroup('Declare:');
@@ -24,20 +23,20 @@ export function declareInputCommands(program: Command): void {
     'pawl get',
     'pawl get sync orders-to-table',
   ])
-    .argument('[kind]', KIND_HELP, kind)
+    .argument('[kind]', KIND_HELP)
     .argument('[name]', "the document's name")
-    .action(async (collection: Collection | undefined, name: string | undefined, options: OutputOptions) => {
+    .action(async (kind: string | undefined, name: string | undefined, options: OutputOptions) => {
       const { get } = await import('../commands/get.js');
-      await get(collection, name, options);
+      await get(kind, name, options);
     });
 
   declare(program, 'delete', 'Delete a document that nothing uses', ['pawl delete sync orders-to-table'])
-    .argument('<kind>', KIND_HELP, kind)
+    .argument('<kind>', KIND_HELP)
     .argument('<name>', "the document's name")
     .option('--request-id <id>', "makes an automation's deletion safe to repeat", once)
-    .action(async (collection: Collection, name: string, options: DeleteOptions) => {
+    .action(async (kind: string, name: string, options: DeleteOptions) => {
       const { deleteDocument } = await import('../commands/delete.js');
-      await deleteDocument(collection, name, options);
+      await deleteDocument(kind, name, options);
     });
 
   declare(program, 'catalog', 'List the kinds and ports, or show the keys of one', [

@@ -7,6 +7,7 @@ import { declareInputCommands } from './input-commands.js';
 import { declareRunCommands } from './run-commands.js';
 import { declareTryCommands } from './try-commands.js';
 import { declareWatchCommands } from './watch-commands.js';
+import { declareWorkflowCommands } from './workflow-commands.js';
 
 const FOOTER = `
 The server is found through PAWL_URL and PAWL_TOKEN, else in ./.pawl/env.json.
@@ -35,6 +36,7 @@ export function createProgram(): Command {
   declareTryCommands(program);
   declareWatchCommands(program);
   declareControlCommands(program);
+  declareWorkflowCommands(program);
   declareAccessCommands(program);
   return program
     .commandsGroup('Help:')

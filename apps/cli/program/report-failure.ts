@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { Problem } from '#client/problem';
-import { Failure } from '../failure.js';
+import { Failure, USAGE } from '../failure.js';
 import { flushed, note, printJson } from '../terminal/output.js';
 import { failureView } from '../views/failure.js';
 
@@ -18,7 +18,7 @@ export async function reportFailure(error: unknown, json: boolean): Promise<numb
   if (error instanceof CommanderError) {
     const detail =
       error.code === 'commander.help' ? 'missing command' : error.message.replace(/^error: /, '');
-    if (json && error.exitCode !== 0) printJson({ code: 'usage', detail });
+    if (json && error.exitCode !== 0) printJson({ code: USAGE, detail });
     await flushed();
     return error.exitCode === 0 ? 0 : 2;
   }
@@ -26,7 +26,7 @@ export async function reportFailure(error: unknown, json: boolean): Promise<numb
   if (json) printJson({ code: failure.code, detail: failure.message, ...failure.details });
   note(...failureView(failure));
   await flushed();
-  return 1;
+  return failure.code === USAGE ? 2 : 1;
 }
 
 function asFailure(error: unknown): Failure {

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { PreviewOptions } from '../commands/preview.js';
 import type { SamplesOptions } from '../commands/samples.js';
 import { DEFAULT_SAMPLES, MOST_SAMPLES } from '../limits.js';
-import { declare, FILES_HELP, once, repeated, wholeNumber } from './declare.js';
+import { declare, FILES_HELP, instant, once, repeated, wholeNumber } from './declare.js';
 
 const sampleCount = wholeNumber(1, MOST_SAMPLES);
 
@@ -43,6 +43,8 @@ export function declareTryCommands(program: Command): void {
       `how many samples (default: ${DEFAULT_SAMPLES} from the source, ${MOST_SAMPLES} from a file)`,
       sampleCount,
     )
+    .option('--call', 'run transform.call for each sample, which reaches the outside', false)
+    .option('--after <instant>', "list the schedules' firings after this (default: now)", instant)
     .option('--watch', 'preview again whenever a file is saved, until Ctrl-C', false)
     .action(async (name: string | undefined, options: PreviewOptions, command: Command) => {
       const piped = [options.file.includes('-'), options.samples === '-'].filter(Boolean).length;

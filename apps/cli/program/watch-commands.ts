@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { HistoryOptions } from '../commands/history.js';
+import { OPEN_STATES } from '#automation/ledger/domain/row';
 import type { LedgerOptions } from '../commands/ledger.js';
 import type { StatusOptions } from '../commands/status.js';
-import { ITEMS_READ, ROWS_SHOWN } from '../limits.js';
-import { declare, once, oneOf, type OutputOptions, wholeNumber } from './declare.js';
+import type { PagedOptions } from '../paged.js';
+import { declare, declarePaging, once, oneOf, type OutputOptions } from './declare.js';
 
-const LEDGER_STATES = ['retrying', 'waiting', 'uncertain', 'dead', 'resolved'];
+const LEDGER_STATES = [...OPEN_STATES, 'resolved'];
 
 export function declareWatchCommands(program: Command): void {
   program.commandsGroup('Watch:');
@@ -46,18 +46,8 @@ export function declareWatchCommands(program: Command): void {
     declare(program, 'history', "Show an automation's commands, newest first", [
       'pawl history orders-to-table',
     ]).argument('<name>', "the automation's name"),
-  ).action(async (name: string, options: HistoryOptions) => {
+  ).action(async (name: string, options: PagedOptions) => {
     const { history } = await import('../commands/history.js');
     await history(name, options);
   });
-}
-
-function declarePaging(command: Command): Command {
-  return command
-    .option(
-      '--limit <count>',
-      `how many to list (default: ${ROWS_SHOWN}, or ${ITEMS_READ} as JSON)`,
-      wholeNumber(1, 1_000_000),
-    )
-    .option('--after <cursor>', 'continue from the `next` of an earlier JSON answer', once);
 }

@@ -13,6 +13,8 @@ const CLEAR_LINE = '\r\u001b[2K';
 export interface Progress {
   /** `share` runs from 0 to 1. Without one there is no bar. */
   update(detail: string, share?: number): void;
+  /** Makes room for other output. The next frame is drawn below it. */
+  clear(): void;
 }
 
 /**
@@ -43,11 +45,14 @@ export async function during<Result>(
     }
   }, FRAME_MS);
 
+  const clear = () => {
+    if (frame > QUIET_FRAMES) process.stderr.write(CLEAR_LINE);
+  };
   try {
-    return await work({ update: (detail, share) => (state = { detail, share }) });
+    return await work({ update: (detail, share) => (state = { detail, share }), clear });
   } finally {
     clearInterval(timer);
-    if (frame > QUIET_FRAMES) process.stderr.write(CLEAR_LINE);
+    clear();
   }
 }
 

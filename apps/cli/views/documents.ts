@@ -1,6 +1,6 @@
 import type { ApplyAnswer, StoredDocument } from '#client/answers';
 import type { Json } from '#expression/json';
-import { objectIn } from '../json-parts.js';
+import { listIn, objectIn } from '../json-parts.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
 import { indented, table } from '../terminal/table.js';
@@ -40,13 +40,19 @@ function about(document: StoredDocument): string {
   if (document.kind === 'connection') return words(document.type);
   if (document.kind === 'thread')
     return Object.keys(objectIn(document.events)).join(', ') || 'any event type';
+  if (document.kind === 'model')
+    return words(document.type) || Object.keys(objectIn(document.methods)).join(', ');
+  if (document.kind === 'workflow')
+    return listIn(document.steps)
+      .map((step) => words(objectIn(step).name))
+      .join(', ');
   return [document.source, document.sink].filter(Boolean).map(portLabel).join(' → ');
 }
 
 function portLabel(binding: Json | undefined): string {
   const { port, config } = objectIn(binding);
-  const { thread, table: tableName, path } = objectIn(config);
-  return words(port, thread ?? tableName ?? path);
+  const { thread, table: tableName, workflow, path } = objectIn(config);
+  return words(port, thread ?? tableName ?? workflow ?? path);
 }
 
 function words(...values: (Json | undefined)[]): string {

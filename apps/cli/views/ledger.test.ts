@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { LedgerEntry } from '#client/answers';
-import { causesView, entriesView, entryView, nextStepsView } from './ledger.js';
+import { ledgerCausesView, entriesView, entryView, nextStepsView } from './ledger.js';
 
 function dead(key: string, message: string): LedgerEntry {
   return {
@@ -21,7 +21,7 @@ function dead(key: string, message: string): LedgerEntry {
 
 describe('the ledger as text', () => {
   it('sums causes that differ only in numbers or keys, commonest first', () => {
-    const causes = causesView([dead('a', 'no country'), dead('b', 'b is -5'), dead('c', 'c is -71')]);
+    const causes = ledgerCausesView([dead('a', 'no country'), dead('b', 'b is -5'), dead('c', 'c is -71')]);
     expect(causes).toEqual([
       expect.stringMatching(/2 dead.*b is -5/),
       expect.stringMatching(/1 dead.*no country/),
@@ -33,7 +33,7 @@ describe('the ledger as text', () => {
     const views = [
       entriesView([entry], 0),
       entryView(entry, 0),
-      causesView([entry]),
+      ledgerCausesView([entry]),
       nextStepsView('s', [entry], true),
     ];
     for (const sequence of ['\u001b]', '\u001b[2J', '\u0007', '\u009b', '\r', '\n', '\u202e']) {

@@ -1,13 +1,10 @@
+import { OPEN_STATES } from '#automation/ledger/domain/row';
 import type { LedgerEntry, OpenState, WaitingReason } from '#client/answers';
-import { ago, clip, count, due, shellOption } from '../terminal/format.js';
+import { ago, count, due, shellOption } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
 import { type Column, fields, indented, table } from '../terminal/table.js';
-
-export const OPEN_STATES: OpenState[] = ['retrying', 'waiting', 'uncertain', 'dead'];
-
-const CAUSES_SHOWN = 8;
-const LONGEST_CAUSE = 400;
+import { causesView, LONGEST_CAUSE } from './causes.js';
 
 const WAITING: Record<WaitingReason, string> = {
   rate_limited: 'the destination asked to slow down',
@@ -55,27 +52,20 @@ export function entryView(entry: LedgerEntry, now: number): string[] {
   ];
 }
 
-/** The commonest causes first. Messages that differ only in their numbers or their record's key are one cause. */
-export function causesView(entries: LedgerEntry[]): string[] {
-  const causes = new Map<string, { example: LedgerEntry; items: number }>();
-  for (const entry of entries) {
-    const words = causeOf(entry)
-      .slice(0, LONGEST_CAUSE)
-      .split(/([^\w-]+)/);
-    const shape = words.map((word) => (word === entry.item_key || /\d/.test(word) ? '#' : word)).join('');
-    const id = `${entry.state} ${entry.error?.code} ${shape}`;
-    const cause = causes.get(id) ?? { example: entry, items: 0 };
-    cause.items += 1;
-    causes.set(id, cause);
-  }
-  const ranked = [...causes.values()].sort((a, b) => b.items - a.items);
+export function ledgerCausesView(entries: LedgerEntry[]): string[] {
   const width = count(entries.length).length;
-  const lines = ranked.slice(0, CAUSES_SHOWN).map(({ example, items }) => {
-    const tally = stateColor(example.state)(`${count(items).padStart(width)} ${inert(example.state)}`);
-    return `${tally}  ${inert(clip(causeOf(example), LONGEST_CAUSE))}`;
-  });
-  const others = ranked.length - CAUSES_SHOWN;
-  return others > 0 ? [...lines, paint.dim(`and ${count(others)} more`)] : lines;
+  return causesView(
+    entries,
+    (entry) => ({
+      kind: `${entry.state} ${entry.error?.code}`,
+      message: causeOf(entry),
+      subject: entry.item_key,
+    }),
+    (group, message) => {
+      const [{ state }] = group;
+      return [`${stateColor(state)(`${count(group.length).padStart(width)} ${inert(state)}`)}  ${message}`];
+    },
+  );
 }
 
 /** What to do about each state that occurs among `entries`. `one` narrows the commands to their record. */

@@ -1,10 +1,11 @@
+import { OPEN_STATES } from '#automation/ledger/domain/row';
 import type { AutomationStatus, DriveStatus, LedgerCounts, OpenState, Phase } from '#client/answers';
 import { count, due } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
 import { type Column, fields, indented, paragraphs, table } from '../terminal/table.js';
 import { faultText, issuesView } from './issues.js';
-import { OPEN_STATES, stateColor } from './ledger.js';
+import { stateColor } from './ledger.js';
 
 /** From the phase that needs a person most to the one that needs none. */
 const PHASES: Record<Phase, (text: string) => string> = {

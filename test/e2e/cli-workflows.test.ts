@@ -113,7 +113,7 @@ describe('pawl workflow run', () => {
 
     const id = idIn(stdout);
     expect((await json(`workflow list ${name} --status failed`)).items).toMatchObject([{ id }]);
-    expect(await ok(`workflow show ${id.slice(0, 30)}`)).toContain(`pawl workflow resume ${id}`);
+    expect(await ok(`workflow show ${id.slice(0, 8)}`)).toContain(`pawl workflow resume ${id}`);
     endpoint.answer = () => 200;
     expect(await ok(`workflow resume ${id}`)).toContain('The run succeeded: 401 succeeded.');
     expect(endpoint.requests).toHaveLength(409);

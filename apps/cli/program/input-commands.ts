@@ -44,7 +44,7 @@ export function declareInputCommands(program: Command): void {
     'pawl catalog postgres.table',
     'pawl catalog --schema > pawl.schema.json',
   ])
-    .argument('[name]', 'a kind or a port')
+    .argument('[name]', "a kind, a port, or a plugin's model type")
     .option('--schema', 'print the JSON Schema of all documents, for an editor', false)
     .action(async (name: string | undefined, options: CatalogOptions, command: Command) => {
       if (options.schema && name !== undefined) {

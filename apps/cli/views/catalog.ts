@@ -1,4 +1,10 @@
-import type { CatalogAnswer, CatalogCommand, CatalogKind, CatalogPort } from '#client/answers';
+import type {
+  CatalogAnswer,
+  CatalogCommand,
+  CatalogKind,
+  CatalogModelType,
+  CatalogPort,
+} from '#client/answers';
 import type { JsonObject } from '#expression/json';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
@@ -7,12 +13,13 @@ import { keysOf, type SchemaKey } from './schema-keys.js';
 
 type Entry = { name: string; description: string };
 
-export function catalogView({ kinds, ports }: CatalogAnswer): string[] {
+export function catalogView({ kinds, ports, model_types: types }: CatalogAnswer): string[] {
   const withRole = (role: CatalogPort['role']) => ports.filter((port) => port.role === role);
   return paragraphs([
     entriesView('kind', kinds),
     entriesView('source', withRole('source')),
     entriesView('sink', withRole('sink'), { title: 'delivery', text: ({ delivery }) => delivery ?? '' }),
+    entriesView('model type', types),
     [paint.dim('`pawl catalog <name>` shows the keys of one.')],
   ]);
 }
@@ -47,6 +54,14 @@ export function portView(port: CatalogPort): string[] {
   ]);
 }
 
+export function modelTypeView(type: CatalogModelType): string[] {
+  return paragraphs([
+    heading(type, 'model type'),
+    keysView('config key', type.config_schema ?? {}),
+    entriesView('method', type.methods, { title: 'input', text: inputOf }),
+  ]);
+}
+
 function heading({ name, description }: Entry, what: string): string[] {
   return [`${paint.bold(inert(name))}  ${paint.dim(inert(what))}`, inert(description)];
 }
@@ -67,8 +82,8 @@ function keysView(title: string, schema: JsonObject): string[] {
   );
 }
 
-function inputOf({ input_schema: schema }: CatalogCommand): string {
-  return keysOf(schema, 1)
+function inputOf({ input_schema: schema }: { input_schema: JsonObject | null }): string {
+  return keysOf(schema ?? {}, 1)
     .map(({ name, required }) => (required ? name : `${name}?`))
     .join(', ');
 }

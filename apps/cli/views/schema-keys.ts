@@ -2,7 +2,7 @@ import { type Json, type JsonObject, stringifyJson } from '#expression/json';
 import { listIn, objectIn, textIn } from '../json-parts.js';
 
 export interface SchemaKey {
-  /** Its whole path, such as `retry.cap` or `schedules[].name`. */
+  /** Its whole path, such as `retry.cap`, `schedules[].name` or `methods.<name>.writes`. */
   name: string;
   type: string;
   /** Within the object that holds it. */
@@ -21,6 +21,7 @@ export function keysOf(schema: JsonObject, depth = Infinity, prefix = ''): Schem
       { name, type: typeOf(property), required, description: descriptionOf(property) },
       ...keysOf(property, depth - 1, `${name}.`),
       ...keysOf(objectIn(property.items), depth - 1, `${name}[].`),
+      ...keysOf(objectIn(property.additionalProperties), depth - 1, `${name}.<name>.`),
     ];
   });
 }

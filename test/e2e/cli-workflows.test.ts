@@ -159,6 +159,7 @@ describe('pawl workflow run', () => {
 
     const staying = start(/again: pawl (.*)/.exec(stderr)[1]);
     await eventually(() => staying.output.stdout).toContain('✓ step first\n');
+    system.intake.env.PAWL_PORT = new URL(system.intake.url).port;
     await system.intake.kill();
     await eventually(() => staying.output.stderr).toContain('waiting for the server');
     open(200);

@@ -52,3 +52,10 @@ export function tableOf<Row>(
   );
   return `unnest(${arrays.join(', ')}) with ordinality ${alias} (${Object.keys(columns).join(', ')}, n)`;
 }
+
+const TIME = statement<{ now: number }>('database-time', `select ${toMs('clock_timestamp()')} as now`);
+
+/** The one clock that deadlines go by, so that a service's own may be wrong. */
+export async function databaseTime(on: Queryable): Promise<number> {
+  return (await on.query(TIME))[0]!.now;
+}

@@ -5,7 +5,7 @@ import { holdResources } from '#documents/store/uses';
 import { isOutage } from '#host/as-problem';
 import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
-import { type Queryable, replanned } from '#database/statement';
+import { databaseTime, type Queryable, replanned } from '#database/statement';
 import type { StartPoint } from '#plugin/source';
 import type { Threads } from '#threads/threads';
 import { ROUNDS_ROLE } from '../drives/domain/drive.js';
@@ -118,7 +118,7 @@ export class CommandApplier {
       throw notFound('automations', command.automation);
     const admission = new Admission(transaction, catalog);
     await admission.command(command.principal, command.automation, command, before ?? undefined);
-    const events = decide(before, command, Date.now(), catalog);
+    const events = decide(before, command, await databaseTime(transaction), catalog);
     for (const event of events) {
       if (!('wiring' in event)) continue;
       await holdResources(transaction, event.wiring.references);

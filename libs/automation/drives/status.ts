@@ -1,5 +1,4 @@
 import { notFound } from '#access/domain/level';
-import { parseDuration } from '#documents/domain/duration';
 import type { Catalog } from '#plugin/catalog';
 import type { AutomationStatus, DriveStatus } from '#client/answers';
 import { statement } from '#database/statement';
@@ -73,10 +72,9 @@ export async function statusOf(
 }
 
 /** A ledger row may make a timer's slot due sooner, so its firings are given apart. */
-function firingsOf({ name, paused, pullAt }: Drive, schedules: Schedule[]): string[] {
+function firingsOf({ name, paused, cursor }: Drive, schedules: Schedule[]): string[] {
   const schedule = schedules.find((each) => each.name === name);
-  if (!schedule || paused || pullAt === Infinity) return [];
-  const now = Date.now();
-  const after = schedule.interval && pullAt ? pullAt - parseDuration(schedule.interval) : now;
+  if (!schedule || paused) return [];
+  const after = (cursor as TimerCursor).after ?? Date.now();
   return nextFirings([schedule], after, 5).map(({ due_at }) => due_at);
 }

@@ -6,10 +6,11 @@ import { collectedOutcomes, ticketsOf } from '../ledger/domain/collected.js';
 import { type LedgerRow, runnableRows } from '../ledger/domain/row.js';
 import { lastDelivered } from '../ledger/store/delivered-keys.js';
 import { dueChains, storedItems } from '../ledger/store/due-chains.js';
-import { type KnownAddresses, NO_ADDRESSES, WHOLE } from '../receipts/domain/addresses.js';
+import { type KnownAddresses, NO_ADDRESSES } from '../receipts/domain/addresses.js';
 import { findClaims, findReceipts } from '../receipts/store/receipts.js';
 import { type Commit, emptyCommit, recount } from './domain/commit.js';
 import type { Acquired } from './domain/plan-round.js';
+import { mayBeVacated } from './domain/plan-writes.js';
 import type { Prepared } from './domain/prepare.js';
 import { dropUnchanged } from './domain/unchanged.js';
 import { prepareSome } from './page-feed.js';
@@ -91,11 +92,6 @@ export async function acquireAddresses(
   const known = { ...NO_ADDRESSES, hasNaturalKeys, hasReceiptedKeys, copiesKey: rules.copiesKey };
   if (!hasReceiptedKeys) return known;
   const receipts = await findReceipts(database, receiptSet, [...new Set(placed.map(({ key }) => key))]);
-  const vacated = placed.flatMap(({ key, op, elements, turned }) => {
-    if (op === 'upsert' && !elements) return [];
-    const kept = new Set(elements?.map(({ slot }) => slot));
-    const slots = receipts.get(key) ?? (op === 'delete' && !turned ? new Map([[WHOLE, null]]) : []);
-    return [...slots].flatMap(([slot, destination]) => (kept.has(slot) ? [] : (destination ?? key)));
-  });
-  return { ...known, receipts, claims: await findClaims(database, receiptSet, [...new Set(vacated)]) };
+  const vacated = mayBeVacated(items, placed, receipts);
+  return { ...known, receipts, claims: await findClaims(database, receiptSet, vacated) };
 }

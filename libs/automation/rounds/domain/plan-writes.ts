@@ -87,3 +87,27 @@ export function planWrites(
   if (through.size > 0) writes.parts = writes.parts.filter(({ slot }) => !through.has(slot));
   return writes;
 }
+
+/** The destinations that a round may delete: where its `placed` changes' records lie now, or lie after an earlier change of the round. */
+export function mayBeVacated(
+  items: Prepared[],
+  placed: Prepared[],
+  receipts: ReadonlyMap<string, Slots>,
+): string[] {
+  const vacated = new Set<string>();
+  const lastOf = new Map<string, Prepared>();
+  for (const item of placed) {
+    const { key, op, elements, turned } = item;
+    if (op === 'upsert' && !elements) continue;
+    lastOf.set(key, item);
+    const kept = new Set(elements?.map(({ slot }) => slot));
+    if (op === 'delete' && !turned && !receipts.has(key)) vacated.add(key);
+    for (const [slot, destination] of receipts.get(key) ?? [])
+      if (!kept.has(slot)) vacated.add(destination ?? key);
+  }
+  for (const item of items) {
+    if ((lastOf.get(item.key) ?? item) === item) continue;
+    for (const { destination } of item.elements ?? [item]) if (destination !== null) vacated.add(destination);
+  }
+  return [...vacated];
+}

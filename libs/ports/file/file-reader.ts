@@ -10,7 +10,7 @@ import { Repeats } from './domain/repeats.js';
 import { Unreadable } from './domain/text.js';
 import { KeyLister } from './key-lister.js';
 import { type FoundFile, listFiles } from './listing.js';
-import { OpenFile, type Position, Replaced, untilAged } from './open-file.js';
+import { isAtRest, OpenFile, type Position, Replaced, untilAged } from './open-file.js';
 
 export type ReadConfig = FormatConfig & { path: string; key?: KeyConfig };
 
@@ -105,8 +105,7 @@ export class FileReader implements Pullable {
   }
 
   async #list(directory: Directory, cursor: FileCursor): Promise<Poll> {
-    const { path, ...rules } = this.config;
-    const files = await listFiles(directory, path, canonicalJson(rules));
+    const files = await listFiles(directory, this.config);
     const read = readAmong(files, cursor.known);
     const begun = files.find((file) => file.path === cursor.reading?.path);
     if (cursor.reading && !begun) Object.assign(cursor, { pass: cursor.pass + 1, reading: null });
@@ -119,14 +118,14 @@ export class FileReader implements Pullable {
     page: Filling,
     directory: Directory,
     file: FoundFile,
-  ): Promise<'read' | 'paused' | 'replaced' | 'gone'> {
+  ): Promise<'read' | 'paused' | 'replaced' | 'changed'> {
     const { cursor, pull } = page;
     const version = cursor.reading?.version ?? file.version;
     await untilAged(file, tickOf(file), pull.signal);
     let open: OpenFile | undefined;
     try {
       open = await OpenFile.open(directory, file, this.config);
-      if (!open) return 'gone';
+      if (!open) return 'changed';
       let at = cursor.reading?.at ?? null;
       const repeats = this.#keyOf ? undefined : await this.#repeatsBefore(open, version, at, pull.signal);
       do {
@@ -140,12 +139,14 @@ export class FileReader implements Pullable {
         at = next;
       } while (at && hasRoom(page));
       if (!at) return 'read';
-      if (repeats) REPEATS.set(version, repeats);
+      if (repeats) REPEATS.set(version, repeats.reach(at.offset));
       cursor.reading = { path: file.path, version, at };
       return 'paused';
     } catch (error) {
       if (error instanceof Replaced) return 'replaced';
       if (!(error instanceof Unreadable)) throw error;
+      // Its header may be only half written.
+      if (!(await isAtRest(file, pull.signal))) return 'changed';
       this.#add(page, file, {
         fault: error.message,
         code: 'unreadable_file',
@@ -168,7 +169,7 @@ export class FileReader implements Pullable {
     signal: AbortSignal,
   ): Promise<Repeats> {
     const repeats = REPEATS.get(version) ?? new Repeats();
-    for (let from: Position | null = null; repeats.counted < (at?.offset ?? 0);) {
+    for (let from: Position | null = null; !repeats.hasSeen(at?.offset ?? 0);) {
       signal.throwIfAborted();
       const { rows, next }: { rows: Row[]; next: Position | null } = await open.read(
         from,
@@ -185,10 +186,11 @@ export class FileReader implements Pullable {
   #add(page: Filling, { path, modifiedAt }: FoundFile, row: Row, repeats?: Repeats): void {
     const { key, fingerprint, payload, fault } = entryOf(row, path, this.#keyOf);
     const change = `${page.cursor.pass}-${row.start}-${fingerprint}`;
-    const item: SourceItem = {
+    const item: SourceItem & { isKeyedByContent: boolean } = {
       change,
       id: null,
       key: key + (repeats?.suffixOf(fingerprint, row.start, row.end) ?? ''),
+      isKeyedByContent: !this.#keyOf && !fault,
       op: 'upsert',
       type: null,
       occurredAt: modifiedAt,

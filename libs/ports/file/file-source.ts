@@ -86,7 +86,7 @@ async function checkLatest(directory: Directory, config: ReadConfig): Promise<Fi
   const warn = (code: string, message: string): Finding[] => [
     { path: ['path'], code, message, warning: true },
   ];
-  const latest = (await listFiles(directory, config.path, '')).at(-1);
+  const latest = (await listFiles(directory, config)).at(-1);
   if (!latest) return warn('no_files', `matches no file in ${directory.root} yet`);
   try {
     await (await OpenFile.open(directory, latest, config))?.close();

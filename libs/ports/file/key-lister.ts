@@ -64,7 +64,7 @@ export class KeyLister {
   }
 
   async #list(directory: Directory) {
-    const files = await listFiles(directory, this.config.path, '');
+    const files = await listFiles(directory, this.config);
     if (files.length === 0)
       throw refuse(`No file matches ${quote(this.config.path)}, so its folder may not be mounted`);
     return (this.#listed = { files, versions: versionsOf(files) });

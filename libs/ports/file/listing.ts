@@ -4,10 +4,13 @@ import { dirname, join, relative } from 'node:path';
 import pLimit from 'p-limit';
 import { escapePath, glob } from 'tinyglobby';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
+import { canonicalJson } from '#expression/json';
 import { digest } from './domain/digest.js';
 import type { ListedFile } from './domain/known-files.js';
 
 export interface FoundFile extends ListedFile {
+  /** Its path with the folder's, links unresolved. */
+  whole: string;
   stats: BigIntStats;
   modifiedAt: string;
   listedAt: number;
@@ -19,8 +22,9 @@ export const stampOf = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats) =>
 /** The lock file that Excel puts beside an open one. */
 const IGNORED = '**/~$*';
 
-/** The files that match, in the order of their last change. With another `salt`, each is of another version. */
-export async function listFiles(directory: Directory, pattern: string, salt: string): Promise<FoundFile[]> {
+/** The files that match, in the order of their last change. Under another config, each is of another version. */
+export async function listFiles(directory: Directory, config: { path: string }): Promise<FoundFile[]> {
+  const salt = canonicalJson(config);
   const folders = new Map<string, Promise<BigIntStats>>();
   const describe = async (path: string): Promise<FoundFile> => {
     const [whole, parent] = [join(directory.root, path), dirname(path)];
@@ -31,6 +35,7 @@ export async function listFiles(directory: Directory, pattern: string, salt: str
     const version = digest(`${salt} ${path} ${changedAt} ${stampOf(stats)}`);
     return {
       path,
+      whole,
       stats,
       version,
       order: changedAt + path,
@@ -39,7 +44,7 @@ export async function listFiles(directory: Directory, pattern: string, salt: str
       listedAt: Date.now(),
     };
   };
-  const found = await pLimit(16).map(await matching(directory, pattern), (path) =>
+  const found = await pLimit(16).map(await matching(directory, config.path), (path) =>
     describe(path).catch(unlessAbsent),
   );
   return found.filter((file) => file !== undefined).sort((a, b) => (a.order < b.order ? -1 : 1));

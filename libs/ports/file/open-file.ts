@@ -1,10 +1,10 @@
-import { constants, type FileHandle, open } from 'node:fs/promises';
+import { constants, type FileHandle, lstat, open, stat } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { pause } from '#host/repeat';
 import { digest } from './domain/digest.js';
-import type { Format, FormatConfig } from './domain/formats.js';
-import { formatOf } from './domain/formats.js';
+import { type Format, type FormatConfig, formatOf } from './domain/formats.js';
 import type { Row } from './domain/items.js';
 import type { Span } from './domain/rows.js';
 import { Unreadable } from './domain/text.js';
@@ -20,6 +20,9 @@ const WINDOW_BYTES = 64 * 1024;
 const ANCHOR_BYTES = 256;
 /** A last row without a line break is taken as whole once its file has been left alone for this long. */
 export const SETTLED_MS = 1000;
+
+/** Spares each page of a long file the study of its first rows. A version also stands for the config. */
+const FORMATS = new LRUCache<string, Format>({ max: 32 });
 
 /** Some bytes of a file, as text with one character for each. */
 export async function readBytes(handle: FileHandle, from: number, length: number): Promise<string> {
@@ -50,6 +53,15 @@ export async function untilAged(
   signal.throwIfAborted();
 }
 
+/** Waits for the file to settle, and says whether it is then still as it was listed. */
+export async function isAtRest(file: FoundFile, signal: AbortSignal): Promise<boolean> {
+  await untilAged(file, SETTLED_MS, signal);
+  const now = await (file.stats.isSymbolicLink() ? lstat : stat)(file.whole, { bigint: true }).catch(
+    unlessAbsent,
+  );
+  return now !== undefined && stampOf(now) === stampOf(file.stats);
+}
+
 /** Reads the rows of one file, a window at a time. */
 export class OpenFile {
   private constructor(
@@ -77,8 +89,12 @@ export class OpenFile {
       );
     if (!handle) return undefined;
     try {
-      const format = await fromHead(handle, (head, isLast) => formatOf(head, isLast, config));
-      return new OpenFile(handle, file, format, `${(await handle.stat()).ino} ${format?.signature}`);
+      const stats = await handle.stat({ bigint: true });
+      const id = `${file.version} ${stampOf(stats)}`;
+      const format =
+        FORMATS.get(id) ?? (await fromHead(handle, (head, isLast) => formatOf(head, isLast, config)));
+      if (format && stats.size > WINDOW_BYTES) FORMATS.set(id, format);
+      return new OpenFile(handle, file, format, `${stats.ino} ${format?.signature}`);
     } catch (error) {
       await handle.close();
       throw error;
@@ -91,11 +107,6 @@ export class OpenFile {
 
   close(): Promise<void> {
     return this.handle.close();
-  }
-
-  /** Whether it is still as it was listed. */
-  async isUnchanged(): Promise<boolean> {
-    return stampOf(await this.handle.stat({ bigint: true })) === stampOf(this.file.stats);
   }
 
   /** The next rows, from a position or from the top. `next` is null when there are no more for now. */
@@ -117,8 +128,8 @@ export class OpenFile {
       const isAtEnd = text.length < length;
       let spans = spansOf(format, text, offset - base, false, limit, maxBytes);
       if (spans.length === 0 && isAtEnd && offset - base < text.length) {
-        await untilAged(this.file, SETTLED_MS, signal);
-        if (await this.isUnchanged()) spans = spansOf(format, text, offset - base, true, limit, maxBytes);
+        if (await isAtRest(this.file, signal))
+          spans = spansOf(format, text, offset - base, true, limit, maxBytes);
       }
       let line = from?.line ?? format.startLine;
       if (spans.length === 0 && !isAtEnd) {

@@ -75,11 +75,17 @@ export const rowsSink: SinkPort<RowsConfig, SinkContext & { threads: Threads }> 
           };
           for (const [path, indexes] of byPath) {
             if (call.stop.aborted || call.timeLeftMs() <= 0) break;
-            const answers = await append(
-              path,
-              indexes.map((index) => items[index]!),
-            ).catch((error: unknown) => indexes.map(() => refusalOf(error, path)));
-            indexes.forEach((index, at) => (outcomes[index] = answers[at]!));
+            try {
+              const answers = await append(
+                path,
+                indexes.map((index) => items[index]!),
+              ).catch((error: unknown) => indexes.map(() => refusalOf(error, path)));
+              indexes.forEach((index, at) => (outcomes[index] = answers[at]!));
+            } catch (error) {
+              // Throwing would have the rows of the earlier files appended again at every retry.
+              if (!outcomes.includes(DELIVERED)) throw error;
+              break;
+            }
           }
           const held = new Set<string>();
           return outcomes.map((outcome, index) => {

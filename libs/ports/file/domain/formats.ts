@@ -127,7 +127,7 @@ function csv(layout: Layout, config: FormatConfig): Format {
       const advice =
         cells.length > fields.length ? `. Put quotes around a cell that holds ${quote(delimiter)}` : '';
       return misfit(
-        `it has ${cells.length} cells, but the header on line ${layout.line} has ${fields.length}${advice}`,
+        `the header on line ${layout.line} has ${fields.length} cells, but this row has ${cells.length}${advice}`,
         text,
         cells,
       );

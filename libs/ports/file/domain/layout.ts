@@ -49,6 +49,7 @@ export function layoutOf(
   const refuse = (reason: string) => new Unreadable(`the header on line ${header.line} ${reason}`);
   const raw = text.slice(header.start, header.end);
   if (!header.isText) throw new Unreadable(notEncodedAs(given.encoding));
+  if (/^\s*(?:\{\s*"|\[\s*[{"])/.test(raw)) throw refuse('is JSON. For JSON Lines, set "format: jsonl"');
   if (header.isBroken) throw refuse('has a quote that is not closed');
   if (score > 0 && second?.score === score && second.at === at && second.width === width) {
     throw refuse(
@@ -61,7 +62,6 @@ export function layoutOf(
     throw refuse(`has ${quote(other)} between its names, but the source's delimiter is ${quote(delimiter)}`);
   if (/^-?\d+(?:\.\d+)?(?:$|[,;|\t])/.test(raw))
     throw refuse('starts with a number. Add a line of column names above it');
-  if (/^\s*(?:\{\s*"|\[\s*[{"])/.test(raw)) throw refuse('is JSON. For JSON Lines, set "format: jsonl"');
 
   const columns = header.cells.slice(0, width).map((name) => (name && unguard(name).trim()) || null);
   const seen = new Set<string | null>();

@@ -7,17 +7,28 @@ const MOST_REPEATS = 100_000;
 /** Tells equal rows of one file apart, by counting. It must be shown every row, in order, and may be shown one again. */
 export class Repeats {
   /** The rows that start before this offset have been counted. */
-  counted = 0;
+  #counted = 0;
   #slots = new Float64Array(1024);
   #size = 0;
   #fullAt = Infinity;
   readonly #counts = new Map<number, number>();
   readonly #ordinals = new Map<number, number>();
 
+  /** Whether it needs none of the rows before an offset. */
+  hasSeen(offset: number): boolean {
+    return this.#counted >= offset || this.#fullAt < Infinity;
+  }
+
+  /** Says that it has been shown all the rows before an offset. */
+  reach(offset: number): this {
+    this.#counted = Math.max(this.#counted, offset);
+    return this;
+  }
+
   /** Nothing for the first of its kind. Past the bounds, a row is known by its offset, which loses none. */
   suffixOf(content: string, start: number, end: number): string {
-    if (start >= this.counted) {
-      this.counted = end;
+    if (start >= this.#counted) {
+      this.#counted = end;
       if (this.#size >= MOST_ROWS || this.#ordinals.size >= MOST_REPEATS)
         this.#fullAt = Math.min(this.#fullAt, start);
       else this.#count(numberOf(content) + 1, start);

@@ -64,10 +64,10 @@ it('the file sink keeps one file for each record, within its folder', async () =
       name,
       source: { port: 'thread', config: { thread: name } },
       transform: { map: 'payload.text' },
-      sink: { port: 'file', config: { connection: name, path: '${{ payload.in }}/${{ payload.as }}' } },
+      sink: { port: 'file', config: { connection: name, path: '${{ payload.folder }}/${{ payload.file }}' } },
     },
   ]);
-  const page = (key, as, text, within = 'a') => ({ key, data: { in: within, as, text } });
+  const page = (key, as, text, within = 'a') => ({ key, data: { folder: within, file: as, text } });
   const after = async (...events) => {
     await system.client.append(name, events);
     await system.drained(name, 2);

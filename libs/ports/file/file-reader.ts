@@ -40,8 +40,6 @@ interface Filling {
   endsAt: number;
 }
 
-/** A file's times move in ticks, so a second write within one could not be told from the first. */
-const tickOf = ({ stats }: FoundFile) => (stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 15);
 const PAGE_MS = 2000;
 
 /** Kept beyond one open source, since counting a file's repeats again means reading it from the top. */
@@ -121,7 +119,7 @@ export class FileReader implements Pullable {
   ): Promise<'read' | 'paused' | 'replaced' | 'changed'> {
     const { cursor, pull } = page;
     const version = cursor.reading?.version ?? file.version;
-    await untilAged(file, tickOf(file), pull.signal);
+    await untilAged(file, file.tickMs, pull.signal);
     let open: OpenFile | undefined;
     try {
       open = await OpenFile.open(directory, file, this.config);
@@ -146,7 +144,7 @@ export class FileReader implements Pullable {
       if (error instanceof Replaced) return 'replaced';
       if (!(error instanceof Unreadable)) throw error;
       // Its header may be only half written.
-      if (!(await isAtRest(file, pull.signal))) return 'changed';
+      if (file.isFile && !(await isAtRest(directory, file, pull.signal))) return 'changed';
       this.#add(page, file, {
         fault: error.message,
         code: 'unreadable_file',
@@ -193,7 +191,7 @@ export class FileReader implements Pullable {
       isKeyedByContent: !this.#keyOf && !fault,
       op: 'upsert',
       type: null,
-      occurredAt: modifiedAt,
+      occurredAt: new Date(modifiedAt).toISOString(),
       payload,
       fingerprint,
       fault,

@@ -1,53 +1,71 @@
 import type { BigIntStats, Dirent, readdir as Readdir } from 'node:fs';
 import { lstat, readdir, stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import pLimit from 'p-limit';
 import { escapePath, glob } from 'tinyglobby';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
 import { canonicalJson } from '#expression/json';
 import { digest } from './domain/digest.js';
 import type { ListedFile } from './domain/known-files.js';
 
+/** It keeps no `Stats`, since a folder may hold very many. */
 export interface FoundFile extends ListedFile {
-  /** Its path with the folder's, links unresolved. */
-  whole: string;
-  stats: BigIntStats;
-  modifiedAt: string;
-  listedAt: number;
+  /** False for a link that leads nowhere, a pipe and the like. */
+  isFile: boolean;
+  stamp: string;
+  /** When it last changed, or was listed if the file system's clock is ahead of ours. */
+  changedAt: number;
+  /** A file's times move in ticks, so a second write within one could not be told from the first. */
+  tickMs: number;
+  modifiedAt: number;
 }
 
 export const stampOf = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats) =>
-  `${ino} ${size} ${mtimeNs} ${ctimeNs}`;
+  [ino, size, mtimeNs, ctimeNs].join(' ');
 
 /** The lock file that Excel puts beside an open one. */
 const IGNORED = '**/~$*';
+const AT_ONCE = 64;
 
 /** The files that match, in the order of their last change. Under another config, each is of another version. */
 export async function listFiles(directory: Directory, config: { path: string }): Promise<FoundFile[]> {
   const salt = canonicalJson(config);
-  const folders = new Map<string, Promise<BigIntStats>>();
+  const folders = new Map<string, Promise<string>>();
+  const folderOf = (path: string) => {
+    if (!folders.has(path))
+      folders.set(
+        path,
+        stat(join(directory.root, path), { bigint: true }).then(({ ino }) =>
+          digest(`${salt} ${path} ${ino}`),
+        ),
+      );
+    return folders.get(path)!;
+  };
   const describe = async (path: string): Promise<FoundFile> => {
-    const [whole, parent] = [join(directory.root, path), dirname(path)];
-    if (!folders.has(parent)) folders.set(parent, stat(dirname(whole), { bigint: true }));
-    const [own, { ino }] = await Promise.all([lstat(whole, { bigint: true }), folders.get(parent)!]);
+    const whole = join(directory.root, path);
+    const [own, folder] = await Promise.all([lstat(whole, { bigint: true }), folderOf(dirname(path))]);
     const stats = own.isSymbolicLink() ? await stat(whole, { bigint: true }).catch(() => own) : own;
-    const changedAt = String(stats.ctimeNs > own.ctimeNs ? stats.ctimeNs : own.ctimeNs).padStart(20, '0');
-    const version = digest(`${salt} ${path} ${changedAt} ${stampOf(stats)}`);
+    const changedNs = stats.ctimeNs > own.ctimeNs ? stats.ctimeNs : own.ctimeNs;
+    const [stamp, order] = [stampOf(stats), [String(changedNs).padStart(20, '0'), path].join('')];
     return {
       path,
-      whole,
-      stats,
-      version,
-      order: changedAt + path,
-      folder: digest(`${salt} ${parent} ${ino}`),
-      modifiedAt: stats.mtime.toISOString(),
-      listedAt: Date.now(),
+      order,
+      folder,
+      stamp,
+      version: digest(`${salt} ${order} ${stamp}`),
+      isFile: stats.isFile(),
+      changedAt: Math.min(Number(stats.ctimeMs), Date.now()),
+      tickMs: stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 15,
+      modifiedAt: Number(stats.mtimeMs),
     };
   };
-  const found = await pLimit(16).map(await matching(directory, config.path), (path) =>
-    describe(path).catch(unlessAbsent),
-  );
-  return found.filter((file) => file !== undefined).sort((a, b) => (a.order < b.order ? -1 : 1));
+  const [paths, found] = [await matching(directory, config.path), [] as FoundFile[]];
+  for (let at = 0; at < paths.length; at += AT_ONCE) {
+    const some = await Promise.all(
+      paths.slice(at, at + AT_ONCE).map((path) => describe(path).catch(unlessAbsent)),
+    );
+    found.push(...some.filter((file) => file !== undefined));
+  }
+  return found.sort((a, b) => (a.order < b.order ? -1 : 1));
 }
 
 /**
@@ -72,7 +90,8 @@ async function matching(directory: Directory, pattern: string): Promise<string[]
       };
     };
     const entries = await readdir(real, { withFileTypes: true });
-    return Promise.all(entries.map(async (entry) => (entry.isSymbolicLink() ? resolve(entry) : entry)));
+    const links = await Promise.all(entries.filter((entry) => entry.isSymbolicLink()).map(resolve));
+    return [...entries.filter((entry) => !entry.isSymbolicLink()), ...links];
   };
   const read = (folder: string, _: unknown, done: (error: null, entries: unknown[]) => void) => {
     const path = relative(directory.root, folder) || '.';

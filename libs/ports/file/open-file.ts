@@ -1,4 +1,5 @@
-import { constants, type FileHandle, lstat, open, stat } from 'node:fs/promises';
+import { constants, type FileHandle, open, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
@@ -42,30 +43,25 @@ export async function fromHead<T>(
   return read(longer, longer.length < LIMITS.rowBytes);
 }
 
-/** Waits until the file, as it was listed, is `ms` old. The file system's clock may be ahead of ours. */
-export async function untilAged(
-  { stats, listedAt }: FoundFile,
-  ms: number,
-  signal: AbortSignal,
-): Promise<void> {
-  const left = Math.min(Number(stats.ctimeMs), listedAt) + ms - Date.now();
+/** Waits until the file, as it was listed, is `ms` old. */
+export async function untilAged({ changedAt }: FoundFile, ms: number, signal: AbortSignal): Promise<void> {
+  const left = changedAt + ms - Date.now();
   if (left > 0) await pause(left, signal);
   signal.throwIfAborted();
 }
 
 /** Waits for the file to settle, and says whether it is then still as it was listed. */
-export async function isAtRest(file: FoundFile, signal: AbortSignal): Promise<boolean> {
+export async function isAtRest({ root }: Directory, file: FoundFile, signal: AbortSignal): Promise<boolean> {
   await untilAged(file, SETTLED_MS, signal);
-  const now = await (file.stats.isSymbolicLink() ? lstat : stat)(file.whole, { bigint: true }).catch(
-    unlessAbsent,
-  );
-  return now !== undefined && stampOf(now) === stampOf(file.stats);
+  const now = await stat(join(root, file.path), { bigint: true }).catch(unlessAbsent);
+  return now !== undefined && stampOf(now) === file.stamp;
 }
 
 /** Reads the rows of one file, a window at a time. */
 export class OpenFile {
   private constructor(
     private readonly handle: FileHandle,
+    private readonly directory: Directory,
     private readonly file: FoundFile,
     private readonly format: Format | null,
     private readonly identity: string,
@@ -77,7 +73,7 @@ export class OpenFile {
     file: FoundFile,
     config: FormatConfig,
   ): Promise<OpenFile | undefined> {
-    if (!file.stats.isFile())
+    if (!file.isFile)
       throw new Unreadable(
         "it is no regular file, or is a link that leads nowhere or outside the connection's folder",
       );
@@ -94,7 +90,7 @@ export class OpenFile {
       const format =
         FORMATS.get(id) ?? (await fromHead(handle, (head, isLast) => formatOf(head, isLast, config)));
       if (format && stats.size > WINDOW_BYTES) FORMATS.set(id, format);
-      return new OpenFile(handle, file, format, `${stats.ino} ${format?.signature}`);
+      return new OpenFile(handle, directory, file, format, `${stats.ino} ${format?.signature}`);
     } catch (error) {
       await handle.close();
       throw error;
@@ -128,7 +124,7 @@ export class OpenFile {
       const isAtEnd = text.length < length;
       let spans = spansOf(format, text, offset - base, false, limit, maxBytes);
       if (spans.length === 0 && isAtEnd && offset - base < text.length) {
-        if (await isAtRest(this.file, signal))
+        if (await isAtRest(this.directory, this.file, signal))
           spans = spansOf(format, text, offset - base, true, limit, maxBytes);
       }
       let line = from?.line ?? format.startLine;

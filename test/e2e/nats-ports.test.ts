@@ -156,6 +156,20 @@ describe('nats.publish', () => {
     expect(received).toEqual(items.map(({ deliveryKey }) => deliveryKey));
   });
 
+  it('delivers on a server without JetStream, and to a stream that the user may not ask about', async () => {
+    const bare = await startNats('', {}, false);
+    onTestFinished(() => bare.stop());
+    bare.nats.subscribe('plain');
+    await bare.nats.flush();
+    expect(await publish(itemsOf('a'), { subject: 'plain' }, connect({ url: bare.url }))).toEqual([
+      'delivered',
+    ]);
+    const { name } = await newStream({ subjects: ['open.x'] });
+    const narrow = connect({ user: 'narrow', password: 'narrow-password' });
+    expect(await publish(itemsOf('a'), { subject: 'open.x' }, narrow)).toEqual(['delivered']);
+    expect(await server.messages(name)).toHaveLength(1);
+  });
+
   it('confirms nothing that a full stream or a permission refused', async () => {
     const { name } = await newStream({ max_msgs: 1, discard: 'new' });
     expect(await publish(itemsOf('a', 'b'), { subject: `${name}.x` })).toEqual([
@@ -176,6 +190,14 @@ describe('a nats connection', () => {
   it('logs in with a key, and says when a login fails', async () => {
     expect(await check({ nkey: Buffer.from(keyPair.getSeed()).toString() })).toEqual([]);
     expect(await check({ ...login, password: 'wrong' })).toMatchObject([{ code: 'login_failed' }]);
+  });
+
+  it('takes the text of a creds file', () => {
+    const block = (name, text) => `-----BEGIN ${name}-----\n${text}\n------END ${name}------`;
+    const creds = `${block('NATS USER JWT', 'a.b.c')}\n\n${block('USER NKEY SEED', Buffer.from(keyPair.getSeed()).toString())}`;
+    expect(checkConnection({ kind: 'connection', name: 'c', type: 'nats', url: server.url, creds })).toEqual(
+      [],
+    );
   });
 
   it('masks every secret, and refuses credentials that cannot work', () => {

@@ -9,9 +9,10 @@ import { vi } from 'vitest';
 import { ensurePrograms } from '#local/programs';
 
 /** A NATS server of a user's own, on loopback, with a connection to it. `settings` are lines of its config. */
-export async function startNats(settings = '', login = {}) {
+export async function startNats(settings = '', login = {}, hasJetStream = true) {
   const dir = await mkdtemp(join(tmpdir(), 'pawl-nats-'));
-  const config = `host: 127.0.0.1\nport: -1\nports_file_dir: "${dir}"\njetstream { store_dir: "${dir}" }\n${settings}`;
+  const jetstream = hasJetStream ? `jetstream { store_dir: "${dir}" }` : '';
+  const config = `host: 127.0.0.1\nport: -1\nports_file_dir: "${dir}"\n${jetstream}\n${settings}`;
   await writeFile(join(dir, 'nats.conf'), config);
   const { path } = (await ensurePrograms(() => {})).nats;
   const server = spawn(path, ['--config', join(dir, 'nats.conf')], { stdio: 'ignore' });
@@ -24,7 +25,7 @@ export async function startNats(settings = '', login = {}) {
     { timeout: 20_000, interval: 20 },
   );
   const nats = await connect({ servers: url, ...login });
-  const manager = await jetstreamManager(nats);
+  const manager = await jetstreamManager(nats, { checkAPI: false });
   return {
     url,
     nats,

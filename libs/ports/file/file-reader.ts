@@ -85,6 +85,7 @@ export class FileReader implements Pullable {
         cursor.reading = null;
         if ((isStale = ending === 'replaced')) break;
         if (poll.waiting.pop()!.version === version && ending === 'read') poll.read.add(file);
+        if (ending === 'changed') poll.files.splice(poll.files.indexOf(file), 1);
       }
       // A folder that is empty may only be unmounted, and its files come back as they were.
       if (poll.files.length > 0) cursor.known = knownOf(poll.files, poll.read);

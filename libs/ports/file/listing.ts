@@ -97,9 +97,10 @@ async function matching(directory: Directory, pattern: string): Promise<string[]
     const path = relative(directory.root, folder) || '.';
     void entriesOf(path)
       .catch(unlessAbsent)
-      .catch(
-        (error: unknown) => void (error instanceof PathFault ? outside.push(path) : failures.push(error)),
-      )
+      .catch((error: unknown) => {
+        if (error instanceof PathFault) outside.push(path);
+        else failures.push(error);
+      })
       .then((entries) => done(null, entries ?? []));
   };
   const fs = { readdir: read as unknown as typeof Readdir };

@@ -44,7 +44,10 @@ export class Publisher {
   ) {
     link.onDenied.add(this.#onDenied);
     this.#subscription = link.nats.subscribe(`${this.#inbox}.*`, {
-      callback: (error, reply) => void (error ? (this.#denial = error) : this.#onReply(reply)),
+      callback: (error, reply) => {
+        if (error) this.#denial = error;
+        else this.#onReply(reply);
+      },
     });
   }
 

@@ -50,7 +50,8 @@ export const streamSource: SourcePort<StreamConfig> = {
     context
       .connection<NatsClient>(connection)
       .use('source_down', async (link) => {
-        const { subjects = [] } = (await readableStream(link, stream)).config;
+        // A mirror has none.
+        const subjects = (await readableStream(link, stream)).config.subjects ?? [];
         if (subjects.length === 0 || subjects.some((each) => overlaps(each, subject))) return [];
         const message = `matches none of the subjects that the stream takes: ${subjects.join(', ')}`;
         return [{ path: ['subject'], code: 'invalid_value', message, warning: true as const }];

@@ -31,13 +31,12 @@ export interface Format {
   read(text: string, spans: Span[]): (Content | null)[];
 }
 
+/** How UTF-16, zip, gzip and old Excel files start. */
+const NO_TEXT = ['\xff\xfe', '\xfe\xff', 'PK\x03\x04', '\x1f\x8b', '\xd0\xcf\x11'];
+
 /** Null for a CSV file that has no header yet. */
 export function formatOf(head: string, isLast: boolean, config: FormatConfig): Format | null {
-  if (
-    head.slice(0, 8).includes('\0') ||
-    head.startsWith('PK\x03\x04') ||
-    /^(?:\xff\xfe|\xfe\xff|\x1f\x8b|\xd0\xcf\x11)/.test(head)
-  ) {
+  if (head.slice(0, 8).includes('\0') || NO_TEXT.some((mark) => head.startsWith(mark))) {
     throw new Unreadable('it is UTF-16, a workbook or an archive. Save it as plain text in UTF-8');
   }
   const start = head.startsWith(BOM) ? BOM.length : 0;

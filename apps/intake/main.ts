@@ -11,6 +11,7 @@ import { Previews } from '#automation/previews/previews';
 import { subjects } from '#bus/subjects';
 import { loadCatalog } from '#catalog/load';
 import { ConnectionDocuments } from '#connections/connection-documents';
+import { resealing } from '#connections/resealing';
 import { Vault } from '#connections/secrets';
 import { SinkClient } from '#delivery/sink-client';
 import { Documents } from '#documents/documents';
@@ -54,7 +55,7 @@ export async function serve(): Promise<void> {
       );
     }
     await ensureCommandStream(bus);
-    const vault = new Vault(settings.PAWL_SECRET_KEY);
+    const vault = new Vault(settings);
     const sender = new CommandSender(database, bus, catalog);
     const automations = new AutomationDocuments({
       database,
@@ -73,6 +74,7 @@ export async function serve(): Promise<void> {
     ]);
     const threads = new Threads(database, bus);
     return {
+      ...resealing(database, vault, log),
       controllers,
       provides: [
         catalog,

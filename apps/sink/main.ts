@@ -14,7 +14,7 @@ export async function serve(): Promise<void> {
   const settings = readSettings(SettingsWithSecretKey);
   const catalog = await loadCatalog(settings.PAWL_PLUGINS);
   return runService('sink', settings, ({ database, bus }) => {
-    const clients = new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database);
+    const clients = new ConnectionClients(new Vault(settings), database);
     const sinks = new Sinks(catalog, clients, { threads: new Threads(database, bus) });
     const host = new SinkHost(bus, catalog, sinks, (fence) => isCurrent(database, fence));
     return {

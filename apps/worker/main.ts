@@ -31,10 +31,7 @@ export async function serve(): Promise<void> {
       new SinkClient(bus),
       new RunLog(database, bus),
     ];
-    const sources = new Sources(
-      threads,
-      new ConnectionClients(new Vault(settings.PAWL_SECRET_KEY), database),
-    );
+    const sources = new Sources(threads, new ConnectionClients(new Vault(settings), database));
     const methods = new Methods(database, bus, catalog);
     const drives = new DriveRunner({
       threads,

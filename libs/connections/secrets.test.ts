@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { Vault } from './secrets.js';
 
 it('opens a sealed value only with its key and its label, and only unaltered', () => {
-  const [vault, other] = [new Vault('one key'), new Vault('another key')];
+  const [vault, other] = ['one key', 'another key'].map((PAWL_SECRET_KEY) => new Vault({ PAWL_SECRET_KEY }));
   fc.assert(
     fc.property(fc.string({ unit: 'binary', minLength: 1 }), (text) => {
       const sealed = vault.seal('a', text);
@@ -20,4 +20,18 @@ it('opens a sealed value only with its key and its label, and only unaltered', (
       expect(vault.seal('a', text)).not.toBe(sealed);
     }),
   );
+});
+
+it('opens what the next and the previous key sealed, and seals with neither', () => {
+  const keys = { PAWL_PREVIOUS_SECRET_KEY: 'old', PAWL_SECRET_KEY: 'now', PAWL_NEXT_SECRET_KEY: 'new' };
+  const vault = new Vault(keys);
+  const singles = Object.values(keys).map((PAWL_SECRET_KEY) => new Vault({ PAWL_SECRET_KEY }));
+  expect(singles.map((single) => vault.open('a', single.seal('a', 'text')))).toEqual([
+    'text',
+    'text',
+    'text',
+  ]);
+  expect(singles.map((single) => single.open('a', vault.seal('a', 'text')))).toEqual([null, 'text', null]);
+  expect(singles.map((single) => single.marks[0] === vault.outdatedMark)).toEqual([true, false, false]);
+  expect(new Vault({ ...keys, PAWL_PREVIOUS_SECRET_KEY: 'now' }).outdatedMark).toBeUndefined();
 });

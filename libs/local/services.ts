@@ -45,6 +45,8 @@ export function servicePlan(
     PAWL_PORT: String(port),
     // Undefined also withholds a value that the supervisor inherited.
     PAWL_SECRET_KEY: service === 'dispatcher' ? undefined : secrets.secret_key,
+    PAWL_NEXT_SECRET_KEY: undefined,
+    PAWL_PREVIOUS_SECRET_KEY: undefined,
     PAWL_BOOTSTRAP_TOKEN: service === 'intake' ? secrets.token : undefined,
     PAWL_TOKEN: undefined,
   };

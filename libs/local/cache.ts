@@ -7,7 +7,7 @@ import type { Report } from './report.js';
 
 const ROOT_CACHE = '/var/cache/pawl';
 
-function cacheDir(): string {
+export function cacheDir(): string {
   const { PAWL_CACHE_DIR, XDG_CACHE_HOME } = process.env;
   return resolve(PAWL_CACHE_DIR || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'pawl'));
 }

@@ -1,4 +1,4 @@
-import type { Msg } from '@nats-io/transport-node';
+import { Match, type Msg } from '@nats-io/transport-node';
 import { Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Principal } from '#access/entities';
@@ -24,17 +24,22 @@ export class CommandsController {
     @Res({ passthrough: true }) reply: FastifyReply,
     @BodyBytes() body: Bytes,
   ) {
-    const answer = await this.commands.submit(caller, name, await readJsonBody(CommandRequest, body));
+    const answer = await this.commands.submit(
+      caller,
+      name,
+      await readJsonBody(CommandRequest, body),
+      reply.request.headers.traceparent as string | undefined,
+    );
     void reply.status(answer.state === 'pending' ? 202 : 200);
     return answer;
   }
 
   @OnPublicBus(subjects.command)
   async receive({ headers, data }: Msg) {
-    const header = headers?.keys().find((name) => name.toLowerCase() === 'authorization');
-    const caller = await authenticate(this.database, header && headers!.get(header));
+    const header = (name: string) => headers?.get(name, Match.IgnoreCase) || undefined;
+    const caller = await authenticate(this.database, header('authorization'));
     const { automation, ...body } = await readJsonBody(CommandMessage, [data]);
-    return this.commands.submit(caller, automation, body);
+    return this.commands.submit(caller, automation, body, header('traceparent'));
   }
 
   @Get()

@@ -17,7 +17,13 @@ export const API = 'api/v1';
 /** A delivery's signature stands in for a token. */
 export const HOOK_ROUTES = ['/hooks/:thread', `/${API}/hooks/:thread`];
 
-const OPEN_ROUTES = new Set(['/health/live', '/health/ready', `/${API}/openapi.json`, ...HOOK_ROUTES]);
+const OPEN_ROUTES = new Set([
+  '/health/live',
+  '/health/ready',
+  '/metrics',
+  `/${API}/openapi.json`,
+  ...HOOK_ROUTES,
+]);
 const callers = new WeakMap<FastifyRequest, Principal>();
 
 /** The principal whose token came with the request. */

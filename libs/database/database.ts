@@ -26,6 +26,8 @@ const END_STALE_HOLDERS = statement<{ pid: number }>(
      and state_change < clock_timestamp() - interval '4 seconds'`,
 );
 
+const MIGRATED = statement<{ name: string }>('migrated', 'select name from pawl.migrations');
+
 /** Pawl's own Postgres. */
 export class Database implements Queryable {
   readonly #source: DataSource;
@@ -85,8 +87,10 @@ export class Database implements Queryable {
     });
   }
 
-  async ping(): Promise<void> {
-    await this.#pool.query('select');
+  /** False after a newer Pawl has migrated the database, or an older backup has replaced it. */
+  async hasKnownSchema(): Promise<boolean> {
+    const names = (await this.query(MIGRATED)).map(({ name }) => name);
+    return names.length === MIGRATIONS.length && MIGRATIONS.every(({ name }) => names.includes(name));
   }
 
   /** Frees the locks of frozen services, and says how many sessions it ended. */

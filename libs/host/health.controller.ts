@@ -1,11 +1,7 @@
-import { setTimeout } from 'node:timers/promises';
 import { Controller, Get, UseFilters } from '@nestjs/common';
 import { BaseExceptionFilter } from '@nestjs/core';
 import { HealthCheck, HealthCheckService, HealthIndicatorService } from '@nestjs/terminus';
-import { Bus } from '#bus/bus';
-import { Database } from '#database/database';
-
-const PROBE_MS = 2000;
+import { Vitals } from './vitals.js';
 
 @Controller('health')
 @UseFilters(BaseExceptionFilter)
@@ -13,32 +9,27 @@ export class HealthController {
   constructor(
     private readonly health: HealthCheckService,
     private readonly indicators: HealthIndicatorService,
-    private readonly database: Database,
-    private readonly bus: Bus,
+    private readonly vitals: Vitals,
   ) {}
 
-  /** Asks no dependency: restarting a service does not mend its database. */
   @Get('live')
-  live() {
-    return { status: 'ok' };
+  @HealthCheck({ swaggerDocumentation: false })
+  async live() {
+    const stuck = await this.vitals.stuckJobs();
+    const loops = this.indicators.check('loops');
+    return this.health.check([() => (stuck.length === 0 ? loops.up() : loops.down({ stuck }))]);
   }
 
   @Get('ready')
   @HealthCheck({ swaggerDocumentation: false })
-  ready() {
-    return this.health.check([
-      () => this.#probe('postgres', this.database.ping()),
-      () => this.#probe('nats', this.bus.nats.rtt()),
-    ]);
-  }
-
-  async #probe(name: string, probe: Promise<unknown>) {
-    const answered = probe.then(
-      () => true,
-      () => false,
+  async ready() {
+    const checks = Object.entries(await this.vitals.readiness());
+    return this.health.check(
+      checks.map(
+        ([name, isUp]) =>
+          () =>
+            isUp ? this.indicators.check(name).up() : this.indicators.check(name).down(),
+      ),
     );
-    const isUp = await Promise.race([answered, setTimeout(PROBE_MS, false, { ref: false })]);
-    const indicator = this.indicators.check(name);
-    return isUp ? indicator.up() : indicator.down();
   }
 }

@@ -6,6 +6,13 @@ export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => {});
 }
 
+const underWay = new Set<{ job: string; since: number }>();
+
+/** The runs of this process's background jobs that have not ended, but for those that may take long. */
+export function jobsUnderWay() {
+  return [...underWay];
+}
+
 /** Background jobs. A run never overlaps the job's previous one, and a failure is logged, not fatal. */
 export class Repeater {
   readonly #stopping = new AbortController();
@@ -13,11 +20,18 @@ export class Repeater {
 
   constructor(private readonly log: Logger) {}
 
-  every(intervalMs: number, job: string, work: (signal: AbortSignal) => Promise<unknown>): void {
+  every(
+    intervalMs: number,
+    job: string,
+    work: (signal: AbortSignal) => Promise<unknown>,
+    { mayTakeLong = false } = {},
+  ): void {
     const { signal } = this.#stopping;
     const loop = async () => {
       let failing = false;
       while (!signal.aborted) {
+        const run = { job, since: performance.now() };
+        if (!mayTakeLong) underWay.add(run);
         try {
           await work(signal);
           failing = false;
@@ -25,6 +39,7 @@ export class Repeater {
           if (!failing) this.log.warn({ err: error, job }, 'A background job failed and will be tried again');
           failing = true;
         }
+        underWay.delete(run);
         await pause(failing ? Math.max(intervalMs, 250) : intervalMs, signal);
       }
     };

@@ -12,13 +12,17 @@ import { parseDuration } from '#documents/domain/duration';
 import { LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { resourceEntity } from '#documents/store/resources';
+import { startTracing, stopTracing } from '#telemetry/tracing';
 import { asProblem } from './as-problem.js';
 import { BusTransport } from './bus-transport.js';
 import { HealthController } from './health.controller.js';
 import { createLogger, type Logger } from './logger.js';
+import { observe } from './observe.js';
 import { ProblemFilter, sendProblem } from './problem.filter.js';
 import { pause } from './repeat.js';
 import type { Settings } from './settings.js';
+import { listenWhileStarting } from './starting-server.js';
+import { Vitals } from './vitals.js';
 
 export interface Host {
   database: Database;
@@ -32,7 +36,7 @@ export interface Service extends Pick<ModuleMetadata, 'controllers'> {
   configure?(app: NestFastifyApplication): void;
   /** Called once the service takes requests. */
   start?(): void;
-  /** Called once it takes no more, while Postgres and NATS are still open. */
+  /** Called once it takes no more messages, while HTTP, Postgres and NATS are still open. */
   stop?(): Promise<void>;
 }
 
@@ -56,6 +60,8 @@ export async function runService(
     retentionMs: parseDuration(settings.PAWL_RETENTION),
   } satisfies Partial<typeof LIMITS>);
   const log = createLogger(name, settings.PAWL_LOG_LEVEL);
+  const starting = await listenWhileStarting(settings.PAWL_PORT, settings.PAWL_HOST);
+  await startTracing(name);
   const [database, bus] = await Promise.all([
     whenReachable('PAWL_DATABASE_URL', log, () =>
       Database.open(settings.PAWL_DATABASE_URL, name, [...accessEntities, resourceEntity]),
@@ -64,13 +70,14 @@ export async function runService(
       Bus.open(settings.PAWL_NATS_URL, name, settings.PAWL_STREAM_REPLICAS),
     ),
   ]);
+  const vitals = new Vitals(database, bus);
   const service = await build({ database, bus, log });
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: ServiceModule,
       imports: [TerminusModule.forRoot({ logger: false })],
       controllers: [HealthController, ...(service.controllers ?? [])],
-      providers: [database, bus, ...(service.provides ?? [])].map((useValue) => ({
+      providers: [database, bus, vitals, ...(service.provides ?? [])].map((useValue) => ({
         provide: useValue.constructor,
         useValue,
       })),
@@ -86,9 +93,12 @@ export async function runService(
   app.useGlobalFilters(new ProblemFilter(log));
   const transport = new BusTransport(bus, name, log);
   app.connectMicroservice({ strategy: transport }, { inheritAppConfig: true });
+  observe(app.getHttpAdapter().getInstance(), name, vitals);
   service.configure?.(app);
   await app.startAllMicroservices();
-  await app.listen(settings.PAWL_PORT, settings.PAWL_HOST);
+  await app.init();
+  await starting.close();
+  await app.listen(starting.port, settings.PAWL_HOST);
   service.start?.();
   log.info({ url: await app.getUrl() }, 'Ready');
 
@@ -97,9 +107,11 @@ export async function runService(
     log.error('Could not stop in time');
     process.exit(1);
   }, STOP_WITHIN_MS);
-  await Promise.all([transport.close(), app.close()]);
+  vitals.isDraining = true;
+  await transport.close();
   await service.stop?.();
-  await Promise.allSettled([bus.close(), database.close()]);
+  await app.close();
+  await Promise.allSettled([bus.close(), database.close(), stopTracing()]);
   log.info('Stopped');
   process.exit(0);
 }

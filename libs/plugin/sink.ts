@@ -25,6 +25,8 @@ export interface WriteItem {
   ref: string | null;
   /** JSON text of `{ payload, item }`, and with `each` of `element`, for a sink whose traits ask for it. */
   source: string | null;
+  /** The W3C trace that the change belongs to, for a destination that can take it. */
+  traceparent?: string;
 }
 
 export interface WriteCall {

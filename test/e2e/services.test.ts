@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { encodeWrite } from '#delivery/domain/wire';
 import { Proxy } from '../support/proxy.js';
 import { useSystem } from '../support/system.js';
 
@@ -90,7 +91,7 @@ describe('the API', () => {
 
 it('the sink host refuses a write whose origin is blank or disagrees with its automation', async () => {
   for (const names of [{}, { origin: ' ' }, { origin: 'a', automation_ref: { id: 'b' } }]) {
-    const write = Buffer.from(`${JSON.stringify(names)}\n{"keys":[],"deletes":[],"refs":[],"fields":[]}\n`);
+    const write = encodeWrite(names, []);
     await expect(system.bus.ask('pawl.internal.sink.write', write, 5000)).rejects.toMatchObject({
       code: 'invalid_origin',
     });

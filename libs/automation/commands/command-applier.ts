@@ -9,6 +9,7 @@ import { databaseTime, type Queryable, replanned } from '#database/statement';
 import type { StartPoint } from '#plugin/source';
 import type { Threads } from '#threads/threads';
 import { ROUNDS_ROLE } from '../drives/domain/drive.js';
+import { traceDrives } from '../drives/store/lifecycle.js';
 import { blueprintOf } from '../kinds/domain/blueprint.js';
 import { retireSource } from '../sources/retirement.js';
 import { Admission } from './admission.js';
@@ -138,6 +139,7 @@ export class CommandApplier {
       { transaction, automation, startCursor, retireSource: retire },
       events,
     );
+    if (command.traceparent) await traceDrives(transaction, fenced, command.traceparent);
     return { verdict: { ...settled, outcome }, drives: fenced };
   }
 }

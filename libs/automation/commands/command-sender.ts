@@ -23,6 +23,7 @@ export interface Sending {
   instruction: Instruction;
   principal: Principal;
   requestId?: string;
+  traceparent?: string;
   /** How long to wait for the outcome before answering `pending`. */
   waitMs?: number;
   /** Runs only for a request that has not been seen, so a repeat gets its outcome whatever has changed since. */
@@ -56,6 +57,7 @@ export class CommandSender {
         automation,
         request_id: requestId,
         principal: principal.name,
+        traceparent: sending.traceparent,
       };
       record = await reserve(this.database, command);
     }

@@ -7,6 +7,7 @@ import type { Database } from '#database/database';
 import type { Documents } from '#documents/documents';
 import type { JsonObject } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
+import { asTraceparent } from '#telemetry/traceparent';
 import { answerOf, type CommandSender } from './command-sender.js';
 import { actionOf, type Instruction, readInstruction } from './domain/command.js';
 import { automationByName } from './store/automations.js';
@@ -27,11 +28,23 @@ export class Commands {
     private readonly documents: Documents,
   ) {}
 
-  async submit(principal: Principal, automation: string, body: CommandBody): Promise<CommandAnswer> {
+  async submit(
+    principal: Principal,
+    automation: string,
+    body: CommandBody,
+    traceparent?: string,
+  ): Promise<CommandAnswer> {
     const { command, input, request_id: requestId } = body;
     const instruction = readInstruction(command, input, requestId);
     const vet = () => this.#vet(principal, automation, instruction);
-    return this.sender.send({ automation, instruction, principal, requestId, vet });
+    return this.sender.send({
+      automation,
+      instruction,
+      principal,
+      requestId,
+      vet,
+      traceparent: asTraceparent(traceparent),
+    });
   }
 
   /** A command's own sender can read its outcome even once the automation is gone. */

@@ -5,10 +5,11 @@ import type { Catalog } from '#plugin/catalog';
 import type { Trouble } from '#plugin/outcome';
 import type { Pullable } from '#plugin/source';
 import { Fenced, type Lease } from '#slots/lease';
+import { fencedCommits } from '#telemetry/metrics';
 import type { Threads } from '#threads/threads';
 import { automationById } from '../commands/store/automations.js';
 import { conditionAfter } from '../drives/domain/condition.js';
-import { type Drive, isHalted, MAIN_DRIVE, RECONCILE_DRIVE } from '../drives/domain/drive.js';
+import { type Drive, isHalted, MAIN_DRIVE, RECONCILE_DRIVE, ROUNDS_ROLE } from '../drives/domain/drive.js';
 import { takeDrive } from '../drives/store/drives.js';
 import { missingRight } from '../drives/store/subject.js';
 import { NOTHING } from '../kinds/domain/no-source.js';
@@ -59,6 +60,7 @@ export class DriveRunner {
       return dueAt < Infinity ? dueAt : null;
     } catch (error) {
       if (!(error instanceof Fenced)) throw error;
+      fencedCommits.inc({ role: ROUNDS_ROLE });
       log.info(
         { automation_id: drive.automationId, drive: drive.name, epoch: drive.epoch },
         'A round was fenced',

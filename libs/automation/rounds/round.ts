@@ -33,6 +33,7 @@ import { recordIntents, settleRound } from './domain/settle-round.js';
 import { troubleOf } from './domain/trouble.js';
 import { Interrupted, type PageFeed } from './page-feed.js';
 import type { Program } from './program.js';
+import { countRound, observeWrite } from './round-metrics.js';
 import { commitRound } from './store/commit-round.js';
 
 /** What the rounds of one turn on a slot share. */
@@ -89,6 +90,7 @@ export class Round {
     const rekeyed = await rekeyRows(database, before, work);
     if (rekeyed) return { drive: await this.#commit(rekeyed), progressed: true, more: true };
     const { fresh: taken, wholePage } = await this.#acquirePage(pageSize, waitMs);
+    const startedAt = this.#deadline - round.workMs;
     if (wholePage?.truncated) await this.#afterTruncation();
     const { fresh: changed, unchanged } = await withoutUnchanged(database, before, taken);
     const fresh = program.declaration.call
@@ -112,7 +114,7 @@ export class Round {
       trouble: this.#trouble,
       maxUnresolved: round.maxUnresolved,
     };
-    const { commit, left } = settleRound(this.drive, acquired, plan, result);
+    const { commit, left, tally } = settleRound(this.drive, acquired, plan, result);
     feed.settle(left, wholePage);
     const more = feed.hasMore || wholePage?.more === true;
     if (!this.#trouble || this.#pace.offered > 0) {
@@ -124,6 +126,8 @@ export class Round {
       };
       commit.drive.pageSize = nextPageSize(pageSize, load, sink.port, round.pageSize);
     }
+    // A command's trace covers the work that it caused, and nothing that comes later.
+    if (!more && work.runnable.size < pageSize / 2 && !this.#trouble) commit.drive.traceparent = null;
     const progressed =
       left.length < taken.length ||
       commit.rows.length > 0 ||
@@ -136,6 +140,7 @@ export class Round {
     const drive = isIdle ? before : await this.#commit(commit);
     if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
       sinks.forget(this.#write);
+    countRound(sink.port.name, tally, lease.now() - startedAt);
     return { drive, progressed, more };
   }
 
@@ -217,6 +222,10 @@ export class Round {
   async #deliver(acquired: Acquired, plan: Plan): Promise<void> {
     const { program, lease } = this.turn;
     const inputs = plan.writes;
+    const { traceparent } = this.drive;
+    if (traceparent)
+      for (const { row, writes } of plan.sendable)
+        for (const write of writes) if (row || !write.traceparent) write.traceparent = traceparent;
     const deadlineAt = this.#deadline + REPORT_MS;
     if (program.rules.isOnce) {
       const { revision } = await this.#commit(
@@ -272,7 +281,12 @@ export class Round {
       fields: program.declaration.fields?.names ?? null,
       timeLeftMs: this.#deadline - startedAt,
     };
-    const { outcomes, trouble } = await sinks.write(header, items, program.rules.isOnce);
+    const { outcomes, trouble } = await observeWrite(
+      program.sink.port.name,
+      items,
+      { 'pawl.automation': program.document.name, 'pawl.drive': this.drive.name },
+      (traced) => sinks.write(header, traced, program.rules.isOnce),
+    );
     this.#trouble = trouble ?? this.#trouble;
     if (!trouble || trouble.code === 'destination_timeout') {
       const started = outcomes.reduce((count, outcome) => count + Number(!isNotSent(outcome)), 0);

@@ -40,7 +40,7 @@ export const WRITE_BYTES = 6_500_000;
 export function wireBytes(item: WriteItem, previous: WriteItem | undefined): number {
   const { key, ref, body, fields, source, deliveryKey } = item;
   const fieldBytes = fields === previous?.fields ? 0 : Buffer.byteLength(JSON.stringify(fields)) + 12;
-  const names = 6 * (key.length + (ref?.length ?? 0)) + deliveryKey.length + 32;
+  const names = 6 * (key.length + (ref?.length ?? 0)) + deliveryKey.length + (item.traceparent ? 100 : 32);
   return names + fieldBytes + Buffer.byteLength(body) + (source === null ? 0 : Buffer.byteLength(source));
 }
 
@@ -48,19 +48,21 @@ interface Columns {
   keys: string[];
   deletes: number[];
   refs: [number, string][];
+  traces: [number, string][];
   /** Each list of fields, with the first item that has it. It holds until the next. */
   fields: [number, WriteItem['fields']][];
 }
 
 /** Lines: the header, the items' keys, their delivery keys, their bodies, their sources. Records cross without being encoded again. */
 export function encodeWrite(header: WriteHeader, items: readonly WriteItem[]): Buffer {
-  const columns: Columns = { keys: [], deletes: [], refs: [], fields: [] };
+  const columns: Columns = { keys: [], deletes: [], refs: [], traces: [], fields: [] };
   const lines = [stringifyJson(header), '', items.map(({ deliveryKey }) => deliveryKey).join(' ')];
-  items.forEach(({ key, op, ref, body, fields }, index) => {
+  items.forEach(({ key, op, ref, body, fields, traceparent }, index) => {
     if (fields !== items[index - 1]?.fields) columns.fields.push([index, fields]);
     columns.keys.push(key);
     if (op === 'delete') columns.deletes.push(index);
     if (ref !== null) columns.refs.push([index, ref]);
+    if (traceparent) columns.traces.push([index, traceparent]);
     lines.push(body);
   });
   for (const { source } of items) if (source !== null) lines.push(source);
@@ -71,7 +73,7 @@ export function encodeWrite(header: WriteHeader, items: readonly WriteItem[]): B
 export function decodeWrite(bytes: Buffer): { header: WriteHeader; items: WriteItem[] } {
   const lines = bytes.toString().split('\n');
   const deliveryKeys = lines[2]!.split(' ');
-  const { keys, deletes, refs, ...columns } = JSON.parse(lines[1]!) as Columns;
+  const { keys, deletes, refs, traces, ...columns } = JSON.parse(lines[1]!) as Columns;
   if (keys.length > 0 && deliveryKeys.length !== keys.length) {
     throw new Problem(400, 'invalid_write', 'A change id of the source holds a space, which it may not.');
   }
@@ -92,6 +94,7 @@ export function decodeWrite(bytes: Buffer): { header: WriteHeader; items: WriteI
   });
   for (const index of deletes) items[index]!.op = 'delete';
   for (const [index, ref] of refs) items[index]!.ref = ref;
+  for (const [index, traceparent] of traces) items[index]!.traceparent = traceparent;
   return { header: parseJson(lines[0]!) as unknown as WriteHeader, items };
 }
 

@@ -14,6 +14,7 @@ import { Graphs } from '../graph/graphs.js';
 import { decide, type RunCommand } from './domain/decide.js';
 import { evolve, type Logged } from './domain/evolve.js';
 import { initialRun, isFinished, RUNS_ROLE, type RunState } from './domain/run.js';
+import { runsFinished, runsStarted } from './run-metrics.js';
 import { commitRuns, type RunCommit } from './store/commit-runs.js';
 import { insertRuns, type NewRun, type Requested } from './store/insert-runs.js';
 import { eventLines, findRuns, lockRun, parseEvent, type RunRow } from './store/read-runs.js';
@@ -132,6 +133,7 @@ export class RunLog {
 
   async #insert(runs: NewRun[]) {
     const requested = await insertRuns(this.database, runs);
+    runsStarted.inc(runs.filter(({ id }, index) => requested[index]?.id === id).length);
     this.bus.hint(subjects.slotsDue(RUNS_ROLE));
     return requested;
   }
@@ -149,6 +151,7 @@ export class RunLog {
       this.bus.hint(subjects.runsChanged, JSON.stringify({ commanded, parents }));
       this.bus.hint(subjects.slotsDue(RUNS_ROLE));
     }
+    for (const { ending, status } of done) if (ending !== null) runsFinished.inc({ status });
     if (done.some(({ ending }) => ending !== null)) this.bus.hint(subjects.runsEnded);
   }
 }

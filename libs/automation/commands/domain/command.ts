@@ -19,7 +19,13 @@ export type Instruction =
   | { command: 'action'; action: string; input: JsonObject };
 
 /** A command as it stands in its automation's stream. It carries a resolved principal, never a token. */
-export type Command = Instruction & { id: string; automation: string; request_id: string; principal: string };
+export type Command = Instruction & {
+  id: string;
+  automation: string;
+  request_id: string;
+  principal: string;
+  traceparent?: string;
+};
 
 type Control = Exclude<Instruction['command'], 'action'>;
 

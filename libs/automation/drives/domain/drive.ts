@@ -25,6 +25,8 @@ export interface DriveProgress {
   /** Open ledger rows whose record could not be named. */
   unkeyed: number;
   delivered: number;
+  /** Of the last command, until the work that it caused is done. */
+  traceparent: string | null;
   /** Whether any record was delivered under its own key, and whether any has had a receipt. */
   hasNaturalKeys: boolean;
   hasReceiptedKeys: boolean;

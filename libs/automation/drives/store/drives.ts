@@ -6,7 +6,7 @@ import type { Drive } from '../domain/drive.js';
 export const DRIVE_COLUMNS = `
   d.id, d.automation_id as "automationId", d.name, d.epoch, d.generation, d.revision, d.paused, d.salt,
   d.phase, d.last_error::json as "lastError", d.failures, d.suspicion, ${toMs('d.retry_at')} as "retryAt",
-  d.cursor, ${toMs('d.pull_at')} as "pullAt", d.ahead, d.next_position as "nextPosition", d.page_size as "pageSize", d.unkeyed, d.delivered,
+  d.cursor, ${toMs('d.pull_at')} as "pullAt", d.ahead, d.next_position as "nextPosition", d.page_size as "pageSize", d.unkeyed, d.delivered, d.traceparent,
   json_build_object('retrying', d.retrying, 'waiting', d.waiting, 'uncertain', d.uncertain, 'dead', d.dead) as ledger,
   d.receipt_set as "receiptSet", d.has_natural_keys as "hasNaturalKeys", d.has_receipted_keys as "hasReceiptedKeys"`;
 

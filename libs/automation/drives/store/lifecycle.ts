@@ -46,6 +46,13 @@ export function fenceDrives(
   return transaction.query(FENCE, [automation, generation, names]);
 }
 
+const TRACE = replanned('update pawl.drives set traceparent = $2 where id = any($1) and not paused');
+
+/** Makes the work that a command causes part of its trace. */
+export async function traceDrives(transaction: Queryable, ids: string[], traceparent: string): Promise<void> {
+  await transaction.query(TRACE, [ids, traceparent]);
+}
+
 const REMOVE = replanned(
   `with rows as (delete from pawl.ledger where drive_id = any($1)),
      fingerprints as (delete from pawl.fingerprints where drive_id = any($1)),

@@ -24,10 +24,19 @@ export interface Writes {
 }
 
 export function wholeWrite(
-  { key, op, fields, body, source, destination }: Prepared,
+  { key, op, fields, body, source, destination, traceparent }: Prepared,
   deliveryKey: string,
 ): WriteItem {
-  return { deliveryKey, key, op, fields, body, source, ref: destination === key ? null : destination };
+  return {
+    deliveryKey,
+    key,
+    op,
+    fields,
+    body,
+    source,
+    ref: destination === key ? null : destination,
+    traceparent,
+  };
 }
 
 /** `later` if where it must go depends on an earlier change of this round. */

@@ -30,6 +30,7 @@ export interface Prepared {
   elements: Element[] | null;
   /** To remember of the record; null to forget it. */
   fingerprint: { key: string; value: string | null } | undefined;
+  traceparent: string | undefined;
   /** Set while the map waits for the answer of `transform.call`. */
   call: { inputs: Json; finish(result: Json): Prepared } | null;
 }
@@ -155,6 +156,7 @@ export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | nu
       destination: null,
       elements: null,
       fingerprint: fingerprintOf(item, rules),
+      traceparent: item.traceparent,
       call: null,
     };
     if (fault) return prepared;

@@ -4,6 +4,7 @@ import { isFinal, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugi
 import type { Page } from '#plugin/source';
 import { type Evidence, nextCondition, weigh } from '../../drives/domain/condition.js';
 import { type Drive, isHalted, unresolved } from '../../drives/domain/drive.js';
+import type { LedgerRow } from '../../ledger/domain/row.js';
 import type { Next } from '../../timers/domain/cadence.js';
 import { type Commit, emptyCommit, recount } from './commit.js';
 import { answerEntry, type Entry } from './entry.js';
@@ -22,6 +23,9 @@ export interface RoundResult extends Attempt, ReceiptRules {
   nextPoll: Next | null;
 }
 
+/** By outcome, how many items a round settled or set aside. */
+export type Tally = Partial<Record<LedgerRow['state'], number>>;
+
 /** About a minute's worth. */
 const PATIENT_PROBES = 20;
 
@@ -38,6 +42,7 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
 
   const commit = emptyCommit(drive);
   const left: Prepared[] = [];
+  const tally: Tally = {};
   entries.forEach((entry, index) => {
     const fate = fates[index]!;
     const hasIntent = isOnce && entry.writes.length > 0;
@@ -49,6 +54,14 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
       recount(commit, entry.row, fate);
     }
     if (overtakes(entry, fate)) noteOvertaking(commit, entry, acquired, result.isKeyed);
+    if (
+      fate === 'passed' ||
+      (fate !== 'left' && (fate.state !== entry.row?.state || fate.attempts > entry.row.attempts))
+    ) {
+      const outcome =
+        fate !== 'passed' ? fate.state : entry.answer?.status === 'delivered' ? 'delivered' : 'skipped';
+      tally[outcome] = (tally[outcome] ?? 0) + 1;
+    }
     if (fate !== 'left') noteDelivery(commit, entry, result);
     if (!entry.row && (fate !== 'left' || hasIntent)) noteFingerprint(commit, entry, fate !== 'left');
   });
@@ -82,7 +95,7 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
     };
     Object.assign(next, nextCondition(drive, situation));
   }
-  return { commit, left };
+  return { commit, left, tally };
 }
 
 /**

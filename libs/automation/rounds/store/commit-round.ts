@@ -26,7 +26,7 @@ export async function commitRound(database: Queryable, commit: Commit): Promise<
     has_receipted_keys = ${p.add(drive.hasReceiptedKeys, 'boolean')},
     phase = ${p.add(drive.phase, 'text')}, last_error = ${p.add(drive.lastError && JSON.stringify(drive.lastError), 'text')},
     failures = ${p.add(drive.failures, 'int')}, suspicion = ${p.add(drive.suspicion, 'int')},
-    pull_at = ${fromMs(p.add(drive.pullAt, 'float8'))},
+    traceparent = ${p.add(drive.traceparent, 'text')}, pull_at = ${fromMs(p.add(drive.pullAt, 'float8'))},
     retry_at = ${fromMs(p.add(drive.retryAt, 'float8'))}`;
   const receipts = receiptWrites([...commit.receipts.values()], p);
   const parts = [...ledgerWrites(commit, p), ...receipts.parts, ...fingerprintWrites(commit.fingerprints, p)];

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { parseLsn } from '#ports/postgres/domain/pgoutput';
 import { changesSource } from '#ports/postgres/changes-source';
+import { parseLsn } from '#ports/postgres/domain/pgoutput';
 import { usePostgres } from '../support/postgres.js';
 import { range } from '../support/syncs.js';
 
@@ -53,6 +53,16 @@ it('a table that is rewritten during its copy loses no row', async () => {
   await drive.page({ limit: 2 });
   await db.sql(`alter table ${table} alter v type int using v + 0`);
   expect(await drive.keys()).toEqual(expect.arrayContaining(['3', '4']));
+});
+
+it('a copy starts again when the primary key changes', async () => {
+  const table = await db.table('id int primary key, v text');
+  await db.sql(`insert into ${table} values (1, 'b'), (2, 'a')`);
+  const drive = db.drive(changesSource, { table });
+  await drive.page();
+  await drive.page({ limit: 1 });
+  await db.sql(`alter table ${table} drop constraint ${table}_pkey, add primary key (v)`);
+  expect(await drive.keys()).toEqual(['a', 'b']);
 });
 
 it('waits to start until an open transaction has ended, and has its row', async () => {

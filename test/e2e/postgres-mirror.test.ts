@@ -6,7 +6,8 @@ import { inProject, useCli } from '../support/use-cli.js';
 const system = useSystem();
 const cli = useCli(system);
 
-const only = (name, other) => `(select '${name}', t::text from ${name} t except all select '${name}', t::text from ${other} t)`;
+const only = (name, other) =>
+  `(select '${name}', t::text from ${name} t except all select '${name}', t::text from ${other} t)`;
 const agrees = (mirror, table) =>
   expect.poll(() => system.sql(`${only(mirror, table)} union all ${only(table, mirror)}`)).toEqual([]);
 const leftBehind = () =>

@@ -87,6 +87,13 @@ it('reads what changed without a write: an attached partition, a filled column, 
   expect(await after(`drop table ${table}; alter table ${other} rename to ${table}`)).toEqual(['7']);
 });
 
+it('starts again when the primary key changes in the middle of a poll', async () => {
+  const { table, drive } = await filled(3);
+  await drive.page({ limit: 1 });
+  await db.sql(`alter table ${table} drop constraint ${table}_pkey, add primary key (v, id)`);
+  expect(await drive.keys()).toEqual(['["a",1]', '["a",2]', '["a",3]']);
+});
+
 it('a view is compared by content, and its key is checked as it is read', async () => {
   const { table } = await filled(5);
   await db.sql(`create view ${table}_v as select nullif(id, 0) % 10 as id, v from ${table}`);

@@ -12,7 +12,6 @@ interface Setup {
   mayPublish: boolean;
   isOwner: boolean;
   hasPolicies: boolean;
-  hasHeirs: boolean;
   /** The tables that hold the rows. `identity` lists the columns that a delete is logged with. */
   leaves: { sql: string; isLogged: boolean; isFull: boolean; identity: string[] }[];
 }
@@ -25,7 +24,6 @@ const SETUP = `
       or (rolname = 'rds_replication' and pg_has_role(oid, 'USAGE'))) as "mayReplicate",
     has_database_privilege(current_database(), 'CREATE') as "mayPublish",
     pg_has_role(relowner, 'USAGE') as "isOwner", row_security_active(c.oid) as "hasPolicies",
-    relkind = 'r' and exists (select from pg_inherits where inhparent = c.oid) as "hasHeirs",
     (select coalesce(json_agg(json_build_object(
         'sql', l.oid::regclass, 'isLogged', l.relkind = 'r' and l.relpersistence = 'p', 'isFull', l.relreplident = 'f',
         'identity', array(select attname from pg_index join pg_attribute on attrelid = indrelid and attnum = any((indkey::int2[])[0:indnkeyatts - 1])
@@ -78,7 +76,7 @@ export async function checkCapture(session: pg.ClientBase, { relation, key }: Se
   if (!setup.isOwner) deny('table', `must own ${sql} to publish it`, `GRANT <its owner> TO ${user}`);
   else if (setup.hasPolicies)
     deny('table', `sees only the rows of ${sql} that its policies allow`, `ALTER ROLE ${user} BYPASSRLS`);
-  if (setup.hasHeirs) unsupported(`Other tables inherit from ${sql}`);
+  if (relation.hasHeirs) unsupported(`Other tables inherit from ${sql}`);
   const names = key.map(({ name }) => name);
   const index = relation.uniqueKeys.find(({ columns }) => columns.join() === names.join());
   if (index?.isDeferrable) unsupported(`Rows of ${sql} can share a key for a while, since it is deferrable`);

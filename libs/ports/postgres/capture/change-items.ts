@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { PageItem, Pull } from '#plugin/source';
 import type { Entry } from '../domain/change-queue.js';
-import type { StreamedColumn, Tuple } from '../domain/pgoutput.js';
+import { parseRow, type StreamedColumn, type Tuple } from '../domain/pgoutput.js';
 import { fetchRows, rowSql } from '../read/fetch-rows.js';
 import { ItemMaker, type Row } from '../read/items.js';
 import type { SourceColumn } from '../read/relation.js';
@@ -43,7 +43,7 @@ export class ChangeItems {
       completed.length < partial.length ? changes.indexOf(partial[completed.length]!) : entries.length;
     completed.forEach((row, index) => {
       // Without the row, its large values are lost. But then a later change deletes or moves it.
-      const isLost = row.at(-1) === 'f' && partial[index]!.entry.row!.after!.includes(false);
+      const isLost = row.at(-1) === 'f' && parseRow(partial[index]!.entry.row!).after!.includes(false);
       partial[index]!.row = isLost ? null : row;
     });
     const items: PageItem[] = [];
@@ -51,7 +51,7 @@ export class ChangeItems {
       0,
       count,
     )) {
-      const change = `${entry.lsn.toString(36)}-${entry.skip}`;
+      const change = `${entry.transaction.name}-${entry.skip}`;
       const { occurredAt } = entry.transaction;
       if (before && (!after || this.#keyAt.some((at) => before[at] !== after[at])))
         items.push(this.#maker.item('delete', before as Row, `${change}-d`, occurredAt));
@@ -63,7 +63,7 @@ export class ChangeItems {
   /** A change's tuples in the order of the needed columns. */
   #read(entry: Entry): { entry: Entry; before: Tuple | null; after: Tuple | null; row?: Row | null } {
     const places = this.#placesIn(entry.columns);
-    const { before, after } = entry.row!;
+    const { before, after } = parseRow(entry.row!);
     const change = {
       entry,
       before: before && places.map((at) => before[at] ?? null),

@@ -78,9 +78,14 @@ export class ChangeReader implements Pullable {
       await this.slot.verify(parseLsn(cursor.lsn), pull.signal);
       this.#reviewAt = performance.now() + REVIEW_MS;
     }
-    const { items, rest } = await this.table.read(pull.signal, (reading) => copyPage(reading, copy, pull));
-    if (!rest) this.#reviewAt = 0;
-    return { items, cursor: { ...cursor, copy: rest }, more: true };
+    return this.table.read(pull.signal, async (reading) => {
+      const { layout, columns } = reading;
+      if (isRewritten(cursor.layout, layout, columns))
+        return { items: [], cursor: { ...cursor, layout, copy: WHOLE_COPY }, more: true };
+      const { items, rest } = await copyPage(reading, copy, pull);
+      if (!rest) this.#reviewAt = 0;
+      return { items, cursor: { ...cursor, copy: rest }, more: true };
+    });
   }
 
   async #follow(cursor: Cursor, pull: Pull): Promise<Page> {

@@ -32,9 +32,11 @@ export async function copyPage(
   };
   const { rows, after } = await scan(reading, { after: copy.after, where }, bounds);
   const maker = new ItemMaker(reading.columns, reading.key);
+  // A column that is added with a default changes rows but not their versions.
+  const form = digest(reading.layout.types).slice(0, 8);
   const readAt = new Date().toISOString();
   return {
-    items: rows.map((row) => maker.item('upsert', row, digest(row), readAt)),
+    items: rows.map((row) => maker.item('upsert', row, `${form}-${maker.version(row)}`, readAt)),
     rest: after && { ...copy, after },
   };
 }

@@ -1,4 +1,4 @@
-import type { Message, RowChange, StreamedColumn } from './pgoutput.js';
+import type { Message, StreamedColumn } from './pgoutput.js';
 
 /** Past every transaction that committed before `lsn`, and `skip` changes into the one that committed at it. */
 export type Position = { lsn: bigint; skip: number };
@@ -7,16 +7,16 @@ export const isBefore = (a: Position, b: Position) => a.lsn < b.lsn || (a.lsn ==
 
 /** A change, and the position just past it. */
 export interface Entry extends Position {
-  transaction: { xid: number; occurredAt: string };
-  /** Null for a TRUNCATE. */
-  row: RowChange | null;
+  transaction: { name: string; xid: number; occurredAt: string };
+  /** Its tuples, not yet parsed. Null for a TRUNCATE. */
+  row: Buffer | null;
   columns: StreamedColumn[];
   bytes: number;
 }
 
 /** What an entry takes beside its values. */
 const OVERHEAD_BYTES = 200;
-const MOST_BYTES = 8 * 1024 * 1024;
+const MOST_BYTES = 6 * 1024 * 1024;
 
 /** The changes that have arrived past a position. They stay until a pull starts after them, as it may be repeated. */
 export class ChangeQueue {
@@ -67,7 +67,11 @@ export class ChangeQueue {
   add(message: Message, bytes: number): void {
     if (message.kind === 'relation') this.#relations.set(message.relation, message.columns);
     else if (message.kind === 'begin') {
-      this.#transaction = { xid: message.xid, occurredAt: new Date(message.committedAt).toISOString() };
+      this.#transaction = {
+        name: message.commitLsn.toString(36),
+        xid: message.xid,
+        occurredAt: new Date(message.committedAt).toISOString(),
+      };
       this.#reached = { lsn: message.commitLsn, skip: 0 };
     } else if (message.kind === 'commit') {
       this.#transaction = null;
@@ -77,7 +81,14 @@ export class ChangeQueue {
       if (!isBefore(this.#start, this.#reached)) return;
       const row = message.kind === 'row' ? message : null;
       const columns = row ? this.#relations.get(row.relation)! : [];
-      this.entries.push({ lsn, skip, transaction: this.#transaction!, row, columns, bytes });
+      this.entries.push({
+        lsn,
+        skip,
+        transaction: this.#transaction!,
+        row: row?.data ?? null,
+        columns,
+        bytes,
+      });
       this.#bytes += bytes;
     }
   }

@@ -1,6 +1,8 @@
 /** What a cursor remembers of a table, to notice rows that changed without being written. */
 export type Layout = {
   oid: number;
+  /** The columns that pages are ordered by, with their types. */
+  order: string;
   /** The type of each column, by its number. */
   types: Record<string, number>;
   /** Each partition as `<oid>.<the transaction that attached it>`. */
@@ -13,10 +15,11 @@ interface Selected {
   hasDefault: boolean;
 }
 
-/** Whether every row may read differently: it is another table, or a column was converted or added with a value. */
+/** Whether every row may read differently: the table or key is another, or a column was converted or added with a value. */
 export function isRewritten(before: Layout, now: Layout, columns: readonly Selected[]): boolean {
   return (
     before.oid !== now.oid ||
+    before.order !== now.order ||
     columns.some(({ number, typeOid, hasDefault }) =>
       before.types[number] === undefined ? hasDefault : before.types[number] !== typeOid,
     )

@@ -6,8 +6,6 @@ export type Tuple = (string | null | false)[];
 export type StreamedColumn = { name: string; typeOid: number };
 
 export type RowChange = {
-  kind: 'row';
-  relation: number;
   /** The replica identity, for a delete or an update that changed it. Other columns may be null. */
   before: Tuple | null;
   after: Tuple | null;
@@ -18,7 +16,8 @@ export type Message =
   | { kind: 'commit'; endLsn: bigint }
   | { kind: 'relation'; relation: number; columns: StreamedColumn[] }
   | { kind: 'truncate' }
-  | RowChange;
+  /** `parseRow` reads the rest of it. */
+  | { kind: 'row'; relation: number; data: Buffer };
 
 const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
 
@@ -48,14 +47,18 @@ export function parseMessage(data: Buffer): Message | null {
       return { kind: 'truncate' };
     case 'I':
     case 'U':
-    case 'D': {
-      const change: RowChange = { kind: 'row', relation: reader.uint(4), before: null, after: null };
-      while (!reader.isDone) change[reader.letter() === 'N' ? 'after' : 'before'] = reader.tuple();
-      return change;
-    }
+    case 'D':
+      return { kind: 'row', relation: reader.uint(4), data: Buffer.from(data.subarray(5)) };
     default:
       return null;
   }
+}
+
+export function parseRow(data: Buffer): RowChange {
+  const reader = new Reader(data);
+  const change: RowChange = { before: null, after: null };
+  while (!reader.isDone) change[reader.letter() === 'N' ? 'after' : 'before'] = reader.tuple();
+  return change;
 }
 
 class Reader {

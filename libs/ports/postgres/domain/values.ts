@@ -16,6 +16,8 @@ export interface Codec {
   schema: JsonObject;
   /** Set for `json` and `jsonb`. */
   isJson?: true;
+  /** Set if a value names a record by the very text that Postgres gives. */
+  isOwnKey?: true;
 }
 
 /** The settings under which all text is read, so that it does not depend on the database's own. */
@@ -31,14 +33,21 @@ export const TEXT_SETTINGS = {
 export const WRAPPED_NULL = String.raw`^(\{"\$json":)+null\}+$`;
 const NEEDS_WRAPPING = /^\s*(?:\{\s*"\$json"\s*:\s*)*null[\s}]*$/;
 
-const TEXT: Codec = { decode: (text) => text, schema: { type: 'string' } };
-const INTEGER: Codec = { decode: numberFromText, schema: { type: 'integer' } };
+const TEXT: Codec = { decode: (text) => text, schema: { type: 'string' }, isOwnKey: true };
+const INTEGER: Codec = {
+  decode: (text) => (text.length < 16 ? Number(text) : numberFromText(text)),
+  schema: { type: 'integer' },
+  isOwnKey: true,
+};
 const DECIMAL: Codec = {
   // NaN and the infinities stay text.
   decode: (text) => (/\d$/.test(text) ? numberFromText(text) : text),
   schema: { type: ['number', 'string'] },
 };
-const TIMESTAMP: Codec = { ...TEXT, decode: (text) => text.replace(' ', 'T').replace('+00', 'Z') };
+const TIMESTAMP: Codec = {
+  decode: (text) => text.replace(' ', 'T').replace('+00', 'Z'),
+  schema: TEXT.schema,
+};
 const JSON_VALUE: Codec = {
   decode: (text) => (NEEDS_WRAPPING.test(text) ? { $json: parseJson(text) } : parseJson(text)),
   schema: {},

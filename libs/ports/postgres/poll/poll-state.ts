@@ -11,6 +11,9 @@ import type { Reading } from '../read/table-reader.js';
 /** A row as it was read. While it is still so, the database has not been restored to a time before it. */
 export type Witness = { place: string[]; xid: number };
 
+/** A value of the cursor column, which a later config may have replaced. */
+export type Mark = { column: string; value: string };
+
 export type Pass = {
   /** The `since` of the next pass. */
   horizon: number;
@@ -20,7 +23,7 @@ export type Pass = {
   /** Partitions to read whole. */
   attached: number[];
   /** A quick pass reads only rows whose cursor column has reached this value, and leaves `since` alone. */
-  quickFrom: string | null;
+  quickFrom: Mark | null;
   /** The instant that a resync asked for. */
   notBefore: number | null;
   /** The time that a pass takes when nothing has changed. */
@@ -28,7 +31,7 @@ export type Pass = {
 };
 
 export type PollState = {
-  /** How often reading has started over, and how many passes have ended. */
+  /** How often reading has gone back, and how many passes have ended. */
   era: number;
   passes: number;
   server: string;
@@ -40,7 +43,7 @@ export type PollState = {
   /** The newest first. */
   witnesses: Witness[];
   /** The cursor column's highest value when the last pass began. */
-  highest: string | null;
+  highest: Mark | null;
   /** Until then, in epoch milliseconds, quick passes will do. */
   quickUntil: number;
   pass: Pass | null;
@@ -57,12 +60,12 @@ export function firstState({ server, layout }: Reading, era = 0): PollState {
 }
 
 export function mustStartOver({ layout, since }: PollState, reading: Reading): boolean {
-  if (!reading.relation.hasXmin) return layout.oid !== reading.layout.oid;
-  const isOutOfReach = since !== null && reading.frontier - since > COMPARABLE_XIDS;
+  const isOutOfReach =
+    reading.relation.hasXmin && since !== null && reading.frontier - since > COMPARABLE_XIDS;
   return isOutOfReach || isRewritten(layout, reading.layout, reading.columns);
 }
 
-export function beginPass(state: PollState, reading: Reading, highest: string | null, now: number) {
+export function beginPass(state: PollState, reading: Reading, highest: Mark | null, now: number) {
   const attached = attachedSince(state.layout, reading.layout);
   const isQuick = highest !== null && attached.length === 0 && now < state.quickUntil;
   const pass: Pass = {
@@ -98,6 +101,7 @@ export function rewind(state: PollState, xid: number): PollState {
   const { since, pass, witnesses } = state;
   return {
     ...state,
+    era: state.era + 1,
     since: since === null ? null : Math.min(since, xid + 1),
     pass: pass && { ...pass, horizon: Math.min(pass.horizon, xid + 1) },
     witnesses: witnesses.filter((witness) => witness.xid <= xid),

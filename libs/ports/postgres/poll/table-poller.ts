@@ -3,7 +3,7 @@ import type { KeyPage, Page, Pull, Pullable } from '#plugin/source';
 import { wholeXid } from '../domain/xid.js';
 import { digest, ItemMaker } from '../read/items.js';
 import { listKeys, placeOf, scan, type Scanned } from '../read/scan.js';
-import { columnSql } from '../read/selection.js';
+import { columnSql, stampOf } from '../read/selection.js';
 import { type LateStart, unsupportedStart } from '../read/source-port.js';
 import { FRONTIER, type Reading, type TableReader } from '../read/table-reader.js';
 import {
@@ -11,6 +11,7 @@ import {
   endPass,
   firstState,
   isReadTwice,
+  type Mark,
   mustStartOver,
   type Pass,
   type PollState,
@@ -76,13 +77,13 @@ async function startLate(reading: Reading, { from }: LateStart): Promise<Passing
   return { ...state, pass: { ...state.pass, notBefore: from === 'now' ? null : from } };
 }
 
-async function highestCursor({ session, relation, cursor }: Reading): Promise<string | null> {
+async function highestCursor({ session, relation, cursor }: Reading): Promise<Mark | null> {
   if (!cursor || (relation.isTable && !cursor.startsIndex)) return null;
   const column = `t.${columnSql(cursor)}`;
   const { rows } = await session.query<{ highest: string }>(
     `select ${column}::text as highest from ${relation.sql} t where ${column} is not null order by ${column} desc limit 1`,
   );
-  return rows[0]?.highest ?? null;
+  return rows[0] ? { column: stampOf(cursor), value: rows[0].highest } : null;
 }
 
 function conditions({ relation, cursor }: Reading, { since, pass }: Passing, parameters: Parameters) {
@@ -97,7 +98,8 @@ function conditions({ relation, cursor }: Reading, { since, pass }: Passing, par
   }
   if (!cursor) return all;
   const column = `t.${columnSql(cursor)}`;
-  if (pass.quickFrom !== null) all.push(`${column} >= ${parameters.add(pass.quickFrom, cursor.plainType)}`);
+  if (pass.quickFrom?.column === stampOf(cursor))
+    all.push(`${column} >= ${parameters.add(pass.quickFrom.value, cursor.plainType)}`);
   if (pass.notBefore !== null)
     all.push(`(${column} < ${fromMs(parameters.add(pass.notBefore, 'float8'))}) is not true`);
   return all;
@@ -109,12 +111,13 @@ function toPage(reading: Reading, state: Passing, { rows, after }: Scanned): Pag
   const readAt = new Date().toISOString();
   let newest = { xid: -Infinity, row: rows[0] };
   const items = rows.map((row) => {
-    const content = digest(row);
-    if (!reading.relation.hasXmin)
+    if (!reading.relation.hasXmin) {
+      const content = digest(row);
       return maker.item('upsert', row, `${era}-${passes}-${content}`, readAt, content);
+    }
     const xid = wholeXid(Number(row.at(-1)), seen);
     if (xid > newest.xid) newest = { xid, row };
-    const change = `${era}-${content}`;
+    const change = `${era}-${maker.version(row)}`;
     return maker.item('upsert', row, change, readAt, isReadTwice(state, pass, xid) ? change : undefined);
   });
   const witnesses =

@@ -1,5 +1,4 @@
 import type pg from 'pg';
-import type { Layout } from '../domain/layout.js';
 import { type Codec, codecOf, type TypeInfo } from '../domain/values.js';
 import { missingTable, signatureSql, tableSql } from '../table.js';
 
@@ -30,6 +29,8 @@ export interface Relation {
   signature: string;
   /** Whether it is a table, partitioned or not. */
   isTable: boolean;
+  /** Whether other tables inherit from it, and are not its partitions. */
+  hasHeirs: boolean;
   /** Whether the user can read which transaction wrote each row. */
   hasXmin: boolean;
   columns: SourceColumn[];
@@ -46,6 +47,7 @@ const DESCRIBE = `
     where inner_type <> 0)
   select c.oid, format('%I.%I', n.nspname, c.relname) as sql, ${signatureSql('c.oid')} as signature,
     relkind in ('r', 'p') as "isTable",
+    relkind = 'r' and exists (select from pg_inherits where inhparent = c.oid) as "hasHeirs",
     relkind in ('r', 'p') and has_table_privilege(c.oid, 'SELECT')
       and not exists (select from pg_partition_tree(c.oid) join pg_foreign_table on ftrelid = relid) as "hasXmin",
     (select coalesce(json_agg(json_build_object(
@@ -84,8 +86,4 @@ export async function describeRelation(
   if (!rows[0]) throw await missingTable(session, table, connection);
   const { types, columns, ...relation } = rows[0];
   return { ...relation, columns: columns.map((each) => ({ ...each, codec: codecOf(each.typeOid, types) })) };
-}
-
-export function layoutOf({ oid, columns }: Relation, parts: string[]): Layout {
-  return { oid, parts, types: Object.fromEntries(columns.map(({ number, typeOid }) => [number, typeOid])) };
 }

@@ -60,6 +60,7 @@ export async function scan(reading: Reading, { after, where, plan = 'index' }: S
 
 /** No index vouches for the key of a view, or of a table that others inherit from. */
 function refuseTies(reading: Reading, rows: Row[]): void {
+  if (reading.relation.isTable && !reading.relation.hasHeirs) return;
   const places = reading.order.map((column) => reading.columns.indexOf(column));
   const tied = rows.find((row, index) => index > 0 && places.every((at) => row[at] === rows[index - 1]![at]));
   if (!tied) return;
@@ -77,12 +78,13 @@ async function refuseNullKeys({ session, relation, key }: Reading): Promise<void
 
 export function listKeys(table: TableReader, pull: Pull): Promise<KeyPage> {
   return table.read(pull.signal, async (reading) => {
-    const { key, storage } = reading;
-    const cursor = pull.cursor as { after: string[]; storage: string } | null;
-    if (cursor && cursor.storage !== storage)
+    const { key, storage, layout } = reading;
+    const form = `${storage} ${layout.order}`;
+    const cursor = pull.cursor as { after: string[]; form: string } | null;
+    if (cursor && cursor.form !== form)
       throw new Error(`${reading.relation.sql} was replaced while its keys were listed`);
     const { rows, after } = await scan({ ...reading, columns: key }, { after: cursor?.after ?? null }, pull);
     const maker = new ItemMaker(key, key);
-    return { keys: rows.flatMap((row) => maker.key(row) ?? []), cursor: { after, storage }, done: !after };
+    return { keys: rows.flatMap((row) => maker.key(row) ?? []), cursor: { after, form }, done: !after };
   });
 }

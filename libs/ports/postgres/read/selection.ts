@@ -2,6 +2,7 @@ import pg from 'pg';
 import type { Finding, Path } from '#documents/domain/finding';
 import { quote, suggest } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
+import type { Layout } from '../domain/layout.js';
 import { orNull } from '../domain/values.js';
 import type { Relation, SourceColumn } from './relation.js';
 
@@ -84,6 +85,14 @@ function checkKey({ sql, isTable }: Relation, key: SourceColumn[], isIndexed: bo
       code: 'key_nullable',
       message: `A key cannot be null. Run: ALTER TABLE ${sql} ALTER ${columnSql(column)} SET NOT NULL;`,
     }));
+}
+
+/** Stays the same for a column until it is dropped or converted. */
+export const stampOf = ({ number, typeOid }: SourceColumn) => `${number}:${typeOid}`;
+
+export function layoutOf({ relation: { oid, columns }, order }: Selection, parts: string[]): Layout {
+  const types = Object.fromEntries(columns.map(({ number, typeOid }) => [number, typeOid]));
+  return { oid, order: order.map(stampOf).join(), types, parts };
 }
 
 export function payloadSchema({ columns }: Selection): JsonObject {

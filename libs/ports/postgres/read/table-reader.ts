@@ -4,8 +4,8 @@ import { signatureSql, tableSql } from '../table.js';
 import { assertFit } from '../config.js';
 import type { Layout } from '../domain/layout.js';
 import { TEXT_SETTINGS } from '../domain/values.js';
-import { describeRelation, layoutOf } from './relation.js';
-import { select, type Selection, type SourceConfig } from './selection.js';
+import { describeRelation } from './relation.js';
+import { layoutOf, select, type Selection, type SourceConfig } from './selection.js';
 
 /** A read-only transaction, and what was true as it began. */
 export interface Reading extends Selection {
@@ -80,7 +80,7 @@ export class TableReader {
       from pg_partition_tree(${current}) join pg_inherits i on inhrelid = relid where isleaf and level > 0`);
     const { signature, parts, ...moment } = (results as unknown as pg.QueryResult<Moment>[])[1]!.rows[0]!;
     if (signature === relation.signature)
-      return { ...selection, ...moment, session, layout: layoutOf(relation, parts) };
+      return { ...selection, ...moment, session, layout: layoutOf(selection, parts) };
     this.forget();
     return this.#look(session);
   }

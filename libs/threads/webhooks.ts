@@ -1,29 +1,30 @@
 import { randomBytes } from 'node:crypto';
-import { Readable } from 'node:stream';
 import type { AppendAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Vault } from '#connections/secrets';
 import { LIMITS } from '#documents/domain/limits';
 import type { Logger } from '#host/logger';
-import { appendEvents } from './append.js';
 import {
   anyClaim,
   type Claim,
   type Headers,
   isFresh,
   isSignedWith,
+  type Scheme,
   SCHEMES,
   TOLERANCE_SECONDS,
 } from './domain/signatures.js';
-import { deliveryReader } from './domain/webhook.js';
+import { deliveryReader } from './domain/delivery.js';
+import { GroupAppend } from './group-append.js';
 import { openThread } from './thread-documents.js';
 import type { Thread, Threads } from './threads.js';
 import { UnverifiedBodies } from './unverified-bodies.js';
 
 interface Hook {
-  claim(headers: Headers): Claim | null;
+  scheme: Scheme;
   key: Buffer;
   read: ReturnType<typeof deliveryReader>;
+  appender: GroupAppend;
 }
 
 const UNVERIFIED_BYTES = 48 * 1024 * 1024;
@@ -53,25 +54,25 @@ export class Webhooks {
     const someClaim = anyClaim(headers);
     if (!someClaim) throw unsigned();
     const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded');
-    const event = await this.#bodies.read(
-      body,
-      LIMITS.rowBytes * (isForm ? FORM_GROWTH : 1),
-      async (bytes) => {
-        const thread = await this.threads.find(name);
-        const hook = thread && this.#hookOf(thread);
-        const claim = hook?.claim(headers);
-        // The body is hashed either way, so that a missing thread takes as long as a wrong secret.
-        if (!isSignedWith(hook?.key ?? DECOY_KEY, claim ?? someClaim, bytes) || !hook || !claim)
-          throw unsigned();
-        if (!isFresh(claim, Date.now())) {
-          const detail = `The delivery was signed more than ${TOLERANCE_SECONDS} seconds from now. Sign it anew, or check both clocks.`;
-          throw new Problem(401, 'stale_signature', detail);
-        }
-        return hook.read(headers, bytes);
-      },
-    );
+    const maxBytes = LIMITS.rowBytes * (isForm ? FORM_GROWTH : 1);
+    const { hook, event } = await this.#bodies.read(body, maxBytes, async (bytes) => {
+      const hook = await this.#verify(name, headers, someClaim, bytes);
+      return { hook, event: hook.read(headers, bytes) };
+    });
     if (event === null) return { appended: 0, duplicates: 0 };
-    return appendEvents(this.threads, name, Readable.from([Buffer.from(event)]));
+    const appended = Number(await hook.appender.add(event));
+    return { appended, duplicates: 1 - appended };
+  }
+
+  async #verify(name: string, headers: Headers, someClaim: Claim, bytes: Buffer): Promise<Hook> {
+    const thread = await this.threads.find(name);
+    const hook = thread && this.#hookOf(thread);
+    const claim = hook?.scheme.claim(headers);
+    // The body is hashed either way, so that a missing thread takes as long as a wrong secret.
+    if (!isSignedWith(hook?.key ?? DECOY_KEY, claim ?? someClaim, bytes) || !hook || !claim) throw unsigned();
+    if (isFresh(claim, Date.now())) return hook;
+    const detail = `The delivery was signed more than ${TOLERANCE_SECONDS} seconds from now. Sign it anew, or check both clocks.`;
+    throw new Problem(401, 'stale_signature', detail);
   }
 
   #hookOf(thread: Thread): Hook | null {
@@ -90,7 +91,13 @@ export class Webhooks {
       );
       return null;
     }
-    const { claim, key } = SCHEMES[webhook.scheme];
-    return { claim, key: key(webhook.secret)!, read: deliveryReader(webhook, !events || 'ping' in events) };
+    const scheme = SCHEMES[webhook.scheme];
+    const read = deliveryReader(webhook, !events || 'ping' in events, thread.check);
+    return {
+      scheme,
+      key: scheme.key(webhook.secret)!,
+      read,
+      appender: new GroupAppend(this.threads, thread),
+    };
   }
 }

@@ -13,7 +13,7 @@ export interface Claim {
   signedAt: number | null;
 }
 
-interface Scheme {
+export interface Scheme {
   claim(headers: Headers): Claim | null;
   /** Null for a secret that the scheme cannot have given. */
   key(secret: string): Buffer | null;
@@ -78,7 +78,7 @@ export type SchemeName = keyof typeof SCHEMES;
 
 /** A claim of any scheme. Without one, a request can be refused before its body or its thread is read. */
 export function anyClaim(headers: Headers): Claim | null {
-  return Object.values(SCHEMES).reduce<Claim | null>((found, { claim }) => found ?? claim(headers), null);
+  return Object.values(SCHEMES).reduce<Claim | null>((found, scheme) => found ?? scheme.claim(headers), null);
 }
 
 export function isSignedWith(key: Buffer, { prefix, signatures }: Claim, body: Uint8Array): boolean {

@@ -1,19 +1,31 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import { Webhook } from 'standardwebhooks';
-import { type Dispatcher, Pool } from 'undici';
+import { Pool } from 'undici';
 import { parseDuration } from '#documents/domain/duration';
 import { messageOf } from '#documents/domain/wording';
+import { pause } from '#host/repeat';
 import { DriveFault } from '#plugin/outcome';
 import type { ClientContext, ConnectionClient } from './connection-type.js';
-import { requestPath } from './domain/request-path.js';
+import { MASK } from './domain/masking.js';
+import { linkedPath, requestPath } from './domain/request-path.js';
+import { type Exchange, exchange } from './http-exchange.js';
 import { Permits } from './permits.js';
 import { intervalOf, RateLimit } from './rate-limit.js';
+
+export type OAuth = {
+  type: 'oauth2' | 'oauth2_client_credentials';
+  token_url: string;
+  client_id: string;
+  client_secret: string;
+  scope?: string | string[];
+  audience?: string;
+  resource?: string;
+};
 
 export type HttpDocument = {
   name: string;
   url: string;
   headers?: Record<string, string>;
-  auth?: { type: 'bearer'; token: string } | { type: 'basic'; username: string; password: string };
+  auth?: { type: 'bearer'; token: string } | { type: 'basic'; username: string; password: string } | OAuth;
   signing_secret?: string;
   rate_limit?: number | string;
   concurrency?: number;
@@ -34,26 +46,35 @@ export interface HttpRequest {
 }
 
 export type HttpResult =
-  /** `cut` says why the body is not whole, if it is not. */
-  | {
-      kind: 'answered';
-      status: number;
-      headers: IncomingHttpHeaders;
-      body: string;
-      cut: 'too_large' | 'broken' | null;
-    }
-  /** It was sent, or partly sent, and no status came back. */
-  | { kind: 'unanswered'; timedOut: boolean; cause: string }
-  | { kind: 'not_sent' }
-  | { kind: 'outside_base' };
+  Exclude<Exchange, { kind: 'unreached' }> | { kind: 'not_sent' } | { kind: 'outside_base' };
+
+export interface Credential {
+  /** The value of `Authorization`. */
+  header: string;
+}
+
+/** Credentials that change while the client is open. */
+export interface Credentials {
+  /** Throws a `DriveFault` if there is none to be had. */
+  current(): Credential | Promise<Credential>;
+  /** Hears how a credential was received. True if the request should be sent again with the next one. */
+  answered(credential: Credential, status: number): boolean;
+  scrub(text: string): string;
+  close(): Promise<void>;
+}
 
 interface Call {
   stop: AbortSignal;
   timeLeftMs(): number;
+  /** Ends a request that is under way too, which suits a read. */
+  cancel?: AbortSignal;
 }
 
 const BODY_BYTES = 64 * 1024;
 const CONNECT_MS = 5000;
+/** Tokens that are each accepted for a while may expire more than once under one request. */
+const MOST_SENDS = 4;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Auth, signing, limits and confinement for one `http` connection. It follows no redirect. */
 export class HttpClient implements ConnectionClient {
@@ -66,17 +87,19 @@ export class HttpClient implements ConnectionClient {
   readonly #rateLimit: RateLimit | undefined;
   readonly #signer: Webhook | undefined;
   readonly #headers: Record<string, string>;
+  readonly #credentials: Credentials | undefined;
   readonly #timeoutMs: number;
 
   constructor(
     document: HttpDocument,
-    authorization: string | undefined,
+    authorization: string | Credentials | undefined,
     { id, database, scrub }: ClientContext,
   ) {
     const { headers = {}, rate_limit, signing_secret } = document;
     this.name = document.name;
     this.concurrency = document.concurrency ?? 64;
-    this.scrub = scrub;
+    const credentials = (this.#credentials = typeof authorization === 'object' ? authorization : undefined);
+    this.scrub = credentials ? (text) => scrub(credentials.scrub(text)) : scrub;
     this.#base = new URL(document.url);
     this.#timeoutMs = parseDuration(document.timeout ?? '30s');
     this.#permits = new Permits(this.concurrency);
@@ -86,7 +109,7 @@ export class HttpClient implements ConnectionClient {
     this.#headers = Object.fromEntries(
       Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
     );
-    if (authorization) this.#headers.authorization = authorization;
+    if (typeof authorization === 'string') this.#headers.authorization = authorization;
     this.#pool = new Pool(this.#base.origin, {
       connections: this.concurrency,
       connectTimeout: Math.min(CONNECT_MS, this.#timeoutMs),
@@ -95,26 +118,54 @@ export class HttpClient implements ConnectionClient {
     });
   }
 
-  /** Throws a `DriveFault` if no connection could be made, in which case nothing was sent. */
+  /** Throws a `DriveFault` if no connection could be made or no token had, in which case nothing took effect. */
   async send(request: HttpRequest, call: Call): Promise<HttpResult> {
     const path = requestPath(this.#base, request.path);
     if (path === null) return { kind: 'outside_base' };
     if (!(await this.#permits.acquire(call.stop))) return { kind: 'not_sent' };
     try {
-      if (this.#rateLimit && !(await this.#takeTurn(this.#rateLimit, call))) return { kind: 'not_sent' };
-      const { method, body, maxAnswerBytes = BODY_BYTES } = request;
-      return await this.#dispatch(
-        { method, path, body, headers: this.#headersFor(request) },
-        maxAnswerBytes,
-        call,
-      );
+      for (let sent = 1; ; sent++) {
+        if (this.#rateLimit && !(await this.#takeTurn(this.#rateLimit, call))) return { kind: 'not_sent' };
+        let credential = this.#credentials?.current();
+        const hasWaited = sent > 1 || credential instanceof Promise;
+        if (credential instanceof Promise) credential = await inTime(credential, call);
+        if (hasWaited && (!credential || call.stop.aborted)) return { kind: 'not_sent' };
+        const result = await this.#exchange(path, request, credential, call);
+        const isStale =
+          credential && result.kind === 'answered' && this.#credentials!.answered(credential, result.status);
+        if (!isStale || sent === MOST_SENDS) return result;
+      }
     } finally {
       this.#permits.release();
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.close();
+  /** Where a link in the answer to the path `from` leads, as a path that holds no secret; null if outside the base. */
+  follow(from: string, link: string): string | null {
+    return linkedPath(this.#base, from, link, (text) => this.scrub(text) === MASK);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#pool.close(), this.#credentials?.close()]);
+  }
+
+  async #exchange(path: string, request: HttpRequest, credential: Credential | undefined, call: Call) {
+    const { method, body, maxAnswerBytes: maxBytes = BODY_BYTES } = request;
+    const headers = this.#headersFor(request);
+    if (credential) headers.authorization = credential.header;
+    const timeMs = () => Math.min(this.#timeoutMs, call.timeLeftMs());
+    const result = await exchange(
+      this.#pool,
+      { method, path, body, headers },
+      { maxBytes, timeMs, cancel: call.cancel },
+    );
+    if (result.kind === 'answered') return result;
+    const cause = this.scrub(result.cause);
+    if (result.kind === 'unanswered') return { ...result, cause };
+    throw Object.assign(
+      new DriveFault('degraded', 'destination_down', `Connection "${this.name}": ${cause}`),
+      { cause },
+    );
   }
 
   #takeTurn(rateLimit: RateLimit, { stop }: Call): Promise<boolean> {
@@ -140,45 +191,14 @@ export class HttpClient implements ConnectionClient {
     }
     return all;
   }
+}
 
-  /** The low-level API is the one that tells a request that never left from one whose answer was lost. */
-  #dispatch(options: Dispatcher.DispatchOptions, maxBytes: number, call: Call): Promise<HttpResult> {
-    return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      let bytes = 0;
-      let head: { status: number; headers: IncomingHttpHeaders } | undefined;
-      let timer: NodeJS.Timeout | undefined;
-      let timedOut = false;
-      const finish = (error?: Error) => {
-        clearTimeout(timer);
-        const cause = error ? this.scrub(messageOf(error)) : '';
-        const cut = bytes > maxBytes ? 'too_large' : error ? 'broken' : null;
-        if (head) resolve({ kind: 'answered', ...head, body: Buffer.concat(chunks).toString(), cut });
-        else if (timer) resolve({ kind: 'unanswered', timedOut, cause });
-        else reject(new DriveFault('degraded', 'destination_down', `Connection "${this.name}": ${cause}`));
-      };
-      this.#pool.dispatch(
-        { ...options, idempotent: false },
-        {
-          onRequestStart: (controller) => {
-            const limitMs = Math.ceil(Math.min(this.#timeoutMs, call.timeLeftMs()));
-            if (limitMs <= 0) return controller.abort(new Error('no connection before the deadline'));
-            timer = setTimeout(() => {
-              timedOut = true;
-              controller.abort(new Error(`no answer within ${limitMs} ms`));
-            }, limitMs);
-          },
-          onResponseStart: (_, status, headers) => {
-            if (status >= 200) head = { status, headers };
-          },
-          onResponseData: (controller, chunk) => {
-            chunks.push(chunk);
-            if ((bytes += chunk.length) > maxBytes) controller.abort(new Error('enough was read'));
-          },
-          onResponseEnd: () => finish(),
-          onResponseError: (_, error) => finish(error),
-        },
-      );
-    });
-  }
+/** Gives up the wait at the call's deadline. The fetch goes on, since others share it. */
+async function inTime(pending: Promise<Credential>, call: Call): Promise<Credential | undefined> {
+  const waited = new AbortController();
+  const signal = call.cancel ? AbortSignal.any([call.cancel, waited.signal]) : waited.signal;
+  const late = pause(Math.max(0, Math.min(LONGEST_TIMER_MS, call.timeLeftMs())), signal).then(
+    () => undefined,
+  );
+  return Promise.race([pending, late]).finally(() => waited.abort());
 }

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { stringifyJson } from '#expression/json';
 
 /**
- * A webhook receiver on loopback that records its requests. `answer` gives a status, `[status, headers, body]`,
+ * A server on loopback that records its requests. `answer` gives a status, `[status, headers, body]`,
  * `'drop'` to cut the connection, or a promise of one of those.
  */
 export class Endpoint {
@@ -46,7 +47,10 @@ export class Endpoint {
       headers,
       raw,
       key,
-      body: JSON.parse(raw),
+      body: /form-urlencoded/.test(headers['content-type'])
+        ? Object.fromEntries(new URLSearchParams(raw))
+        : JSON.parse(raw || 'null'),
+      query: Object.fromEntries(new URL(path, this.url).searchParams),
       at: Date.now(),
       status: undefined,
     };
@@ -64,6 +68,9 @@ export async function startEndpoint(answer?) {
   onTestFinished(() => endpoint.close());
   return endpoint;
 }
+
+/** An answer with a JSON body. */
+export const json = (body, headers = {}, status = 200) => [status, headers, stringifyJson(body)];
 
 /** A promise that the test resolves. */
 export function gate() {

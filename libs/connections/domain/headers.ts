@@ -17,6 +17,10 @@ export function isHeaderValue(value: string): boolean {
   return succeeds(() => validateHeaderValue('header', value));
 }
 
+export function basicAuthorization(pair: string): string {
+  return `Basic ${Buffer.from(pair).toString('base64')}`;
+}
+
 /** As expressions see them: a header that is repeated has its values joined. */
 export function flatHeaders(headers: IncomingHttpHeaders): Record<string, string> {
   return Object.fromEntries(

@@ -13,3 +13,39 @@ export function requestPath(base: URL, path: string): string | null {
     .toWellFormed()
     .replaceAll(/[^\x21-\x7e]+|[#\\]/gu, encodeURIComponent);
 }
+
+/** Shorter values of a connection, such as a header's version date, may stand in a link by chance. */
+const SHORTEST_ECHO = 20;
+
+/**
+ * Where a link in the answer to `from` leads, as a path under the base; null if it leads outside. It holds nothing of
+ * the base, and no parameter that only echoes a credential, so it may be stored.
+ */
+export function linkedPath(
+  base: URL,
+  from: string,
+  link: string,
+  isSecret: (text: string) => boolean,
+): string | null {
+  const here = base.origin + requestPath(base, from);
+  const url = URL.canParse(link, here) ? new URL(link, here) : null;
+  if (url?.origin !== base.origin || url.protocol !== base.protocol) return null;
+  const root = base.pathname.replace(/\/$/, '');
+  if (url.pathname !== base.pathname && !url.pathname.startsWith(`${root}/`)) return null;
+  const route = url.pathname === base.pathname ? '' : url.pathname.slice(root.length);
+  const path = withoutParameters(
+    route + url.search,
+    (name, value) => base.searchParams.has(name) || (value.length >= SHORTEST_ECHO && isSecret(value)),
+  );
+  return requestPath(base, path) === null ? null : path;
+}
+
+/** The other parameters stay exactly as they are written, since a server may have signed them. */
+export function withoutParameters(path: string, drops: (name: string, value: string) => boolean): string {
+  const [route, ...query] = path.split('?');
+  const kept = query
+    .join('?')
+    .split('&')
+    .filter((pair) => [...new URLSearchParams(pair)].some(([name, value]) => !drops(name, value)));
+  return kept.length > 0 ? `${route}?${kept.join('&')}` : route!;
+}

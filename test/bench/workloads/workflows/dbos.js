@@ -62,10 +62,10 @@ export const dbos = {
 
 function candidates(shape, serial) {
   if (serial) return [{ pool: 10 }];
-  if (shape === 'fan') return [100, 1000, 16].map((width) => ({ pool: 10, width }));
+  if (shape === 'fan') return [16, 100, 1000].map((width) => ({ pool: 10, width }));
   return [
-    { pool: 10, runs: 64 },
     { pool: 20, runs: 256 },
+    { pool: 10, runs: 64 },
     { pool: 5, runs: 16 },
   ];
 }

@@ -60,7 +60,7 @@ export const restate = {
 
 function candidates(shape, serial) {
   if (serial) return [{ partitions: 1 }];
-  if (shape === 'fan') return [100, 1000, 16].map((width) => ({ partitions: 1, width }));
+  if (shape === 'fan') return [100, 16, 250].map((width) => ({ partitions: 1, width }));
   return [
     { partitions: 1, runs: 256 },
     { partitions: 4, runs: 256 },

@@ -63,3 +63,8 @@ export async function withHints<Result>(
     throw new Failure(error.code, error.message, { hint: hints[error.code] });
   }
 }
+
+/** Whether the server may only be restarting, so that asking again can help. */
+export function isOutage(error: unknown): error is Problem {
+  return error instanceof Problem && error.status >= 500;
+}

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { AutomationStatus } from '#client/answers';
 import type { Client } from '#client/client';
 import { Problem } from '#client/problem';
+import { isOutage } from '../failure.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';
 import { note, print, printJson } from '../terminal/output.js';
@@ -36,7 +37,7 @@ export async function status(name: string | undefined, { watch, json }: StatusOp
 async function keepShowing(first: Reading, read: () => Promise<Reading>, json: boolean): Promise<void> {
   const { redraws } = startWatching(json);
   const outage = (error: unknown) => {
-    if (error instanceof Problem && error.status >= 500) return error;
+    if (isOutage(error)) return error;
     throw error;
   };
   let shown = '';

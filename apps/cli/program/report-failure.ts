@@ -7,7 +7,7 @@ import { failureView } from '../views/failure.js';
 const HINTS: Record<string, string> = {
   server_unreachable: 'Check that it is running (`pawl dev` starts one), or set PAWL_URL to its address.',
   unexpected_answer: "Check that PAWL_URL is the server's address, without /api/v1.",
-  not_found: '`pawl get` lists what exists and this token may read.',
+  not_found: '`pawl get` lists the documents that this token may read, and `pawl workflow list` the runs.',
   request_conflict: 'Use another --request-id, or leave it out.',
 };
 

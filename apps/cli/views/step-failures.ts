@@ -14,8 +14,7 @@ export function stepFailuresView(entries: (Place & { error: Fault | null; run?: 
   const causes = causesView(
     failures,
     (entry) => ({
-      // An endpoint's statuses differ only in their numbers, and are different causes.
-      kind: `${entry.name} ${entry.error.code} ${/\bHTTP \d+/.exec(entry.error.message)?.[0]}`,
+      kind: `${entry.name} ${entry.error.code}`,
       message: entry.error.message,
       subject: itemOf(entry),
     }),

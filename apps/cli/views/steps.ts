@@ -72,7 +72,9 @@ function tally<Entry, Key extends string>(
 }
 
 function tallyText(tallies: [string, number][]): string {
-  return tallies.map(([key, number]) => `${count(number)} ${key}`).join(', ');
+  return tallies
+    .map(([key, number]) => `${count(number)} ${key === 'dependency' ? 'skipped' : key}`)
+    .join(', ');
 }
 
 export function statesText(entries: StepEntry[]): string {

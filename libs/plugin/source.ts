@@ -19,6 +19,8 @@ export interface SourceItem {
    * The engine remembers the last one of each record, and drops an item that repeats it.
    */
   fingerprint?: string;
+  /** Set if `key` only stands for the content, for want of a real one. A sink's own key then names the record. */
+  isKeyedByContent?: boolean;
   /** The W3C trace that the change belongs to. */
   traceparent?: string;
   /** Set for input that could not be read, or is past `max_row_bytes`. Such an item is dead on arrival. */

@@ -5,7 +5,7 @@ import { Database } from '#database/database';
 import { rowsSink } from '#ports/file/rows-sink';
 import { tempFolder } from '../support/folders.js';
 import { startNats } from '../support/nats-server.js';
-import { range } from '../support/syncs.js';
+import { range, tableSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 import { inProject, useCli } from '../support/use-cli.js';
 
@@ -50,6 +50,24 @@ it('the CSV example fills a table, follows the file, and takes the table out and
     'A-100',
     'A-200',
   ]);
+});
+
+it("a file without a key follows the table's, also for a row that changes back", async () => {
+  const folder = tempFolder({ 'a.csv': 'id,v\n1,1\n2,2\n' });
+  const table = await tableSync(system);
+  const connection = system.name('folder');
+  await system.client.apply([{ kind: 'connection', name: connection, type: 'directory', path: folder.path }]);
+  await table.change({ source: { port: 'file', config: { connection, path: 'a.csv', format: 'csv' } } });
+  await table.until({ delivered: 2 });
+  for (const [v, delivered] of [
+    [5, 3],
+    [1, 4],
+  ]) {
+    folder.write('a.csv', `id,v\n2,2\n1,${v}\n`);
+    await table.command('run_now');
+    await table.until({ delivered });
+    expect((await table.rows())[0]).toEqual({ id: 1, v });
+  }
 });
 
 it('the file sink keeps one file for each record, within its folder', async () => {

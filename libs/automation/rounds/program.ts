@@ -42,6 +42,7 @@ export function compileProgram(catalog: Catalog, document: AutomationDocument, d
       keyFields,
       seesSource,
       isPolled,
+      givesRefs,
       operations,
       onDelete,
       onFiltered,

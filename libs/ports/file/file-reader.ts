@@ -185,7 +185,7 @@ export class FileReader implements Pullable {
   #add(page: Filling, { path, modifiedAt }: FoundFile, row: Row, repeats?: Repeats): void {
     const { key, fingerprint, payload, fault } = entryOf(row, path, this.#keyOf);
     const change = `${page.cursor.pass}-${row.start}-${fingerprint}`;
-    const item: SourceItem & { isKeyedByContent: boolean } = {
+    const item: SourceItem = {
       change,
       id: null,
       key: key + (repeats?.suffixOf(fingerprint, row.start, row.end) ?? ''),

@@ -41,6 +41,7 @@ export interface PrepareRules extends Pick<Declaration, 'onDelete' | 'onFiltered
   keyFields?: readonly string[];
   seesSource?: boolean;
   isPolled?: boolean;
+  givesRefs?: boolean;
   operations: readonly Operation[];
 }
 
@@ -141,7 +142,8 @@ export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | nu
   return (pageItem) => {
     const item = pageItem.load();
     if (!item) return null;
-    const { key, op, type, change, fault } = item;
+    const { op, type, change, fault, isKeyedByContent } = item;
+    const key = isKeyedByContent && keyFields ? null : item.key;
     const unkeyed = key === null && !fault && (keyOf !== undefined || keyFields !== undefined);
     const prepared: Prepared = {
       item: pageItem,
@@ -167,7 +169,12 @@ export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | nu
       occurred_at: item.occurredAt,
       id: item.id ?? change,
     };
-    return attempt(run, prepared, { payload: item.payload, item: about });
+    attempt(run, prepared, { payload: item.payload, item: about });
+    // Where a record can be overwritten, content that comes back is news, which only the record's own key can tell.
+    if (isKeyedByContent && keyFields && !prepared.unkeyed)
+      prepared.fingerprint &&= { ...prepared.fingerprint, key: prepared.key };
+    else if (isKeyedByContent && (rules.givesRefs || transform.each)) prepared.fingerprint = undefined;
+    return prepared;
   };
 }
 

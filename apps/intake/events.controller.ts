@@ -1,4 +1,4 @@
-import { Controller, HttpCode, Param, Post } from '@nestjs/common';
+import { Controller, Headers, HttpCode, Param, Post } from '@nestjs/common';
 import type { Principal } from '#access/entities';
 import { requireLevel } from '#access/rights';
 import { appendEvents } from '#threads/append';
@@ -11,8 +11,8 @@ export class EventsController {
 
   @Post('threads/:name/events')
   @HttpCode(200)
-  async append(@Caller() caller: Principal, @Param('name') name: string, @BodyBytes() body: Bytes) {
+  async append(@Caller() caller: Principal, @Param('name') name: string, @BodyBytes() body: Bytes, @Headers('traceparent') traceparent?: string) {
     await requireLevel(this.threads.database, caller.name, 'write', { collection: 'threads', name });
-    return appendEvents(this.threads, name, body);
+    return appendEvents(this.threads, name, body, traceparent);
   }
 }

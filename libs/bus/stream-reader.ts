@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AckPolicy, type ConsumerInfo, DeliverPolicy } from '@nats-io/jetstream';
-import { createInbox, type Msg, nanos, type Subscription } from '@nats-io/transport-node';
+import { createInbox, Match, type Msg, nanos, type Subscription } from '@nats-io/transport-node';
+import { asTraceparent } from '#telemetry/traceparent';
 import type { Bus } from './bus.js';
 
 /** Pawl's own NATS connection, or a user's. */
@@ -14,6 +15,7 @@ export interface StreamMessage {
   /** How many messages followed it when it was read. */
   pending: number;
   id: string | null;
+  traceparent: string | undefined;
   data: Buffer;
 }
 
@@ -165,6 +167,7 @@ function toStreamMessage({ subject, reply, headers, data }: Msg): StreamMessage 
     time: tokens[at + 2]!,
     pending: Number(tokens[at + 3]),
     id: headers?.get('Nats-Msg-Id') || null,
+    traceparent: headers && asTraceparent(headers.get('traceparent', Match.IgnoreCase)),
     // A copy, because the client's own buffer is up to twice as large and would stay alive with it.
     data: Buffer.from(data),
   };

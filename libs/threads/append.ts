@@ -1,10 +1,12 @@
 import { JetStreamApiCodes } from '@nats-io/jetstream';
+import { headers, type MsgHdrs } from '@nats-io/transport-node';
 import { notFound } from '#access/domain/level';
 import { bufferOf, isJetStreamError } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { AppendAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
 import { type JsonObject, parseJson } from '#expression/json';
+import { asTraceparent } from '#telemetry/traceparent';
 import { readEvent } from './domain/event.js';
 import { checkAndPack, type Pack, withoutIds } from './domain/pack.js';
 import { recordBatches } from './store/batches.js';
@@ -17,10 +19,12 @@ export async function appendEvents(
   threads: Threads,
   name: string,
   body: AsyncIterable<Uint8Array>,
+ traceparent?: unknown,
 ): Promise<AppendAnswer> {
   const thread = await threads.find(name);
   if (!thread) throw notFound('threads', name);
   const { packs, count } = await checkAndPack(thread.check, body);
+  for (const pack of packs) pack.traceparent = asTraceparent(traceparent);
   let appended = 0;
   try {
     await storePacks(threads, thread, packs, (events) => (appended += events));
@@ -55,8 +59,15 @@ export async function storePacks(
   }
 }
 
-async function store({ bus }: Threads, { name }: Thread, { bytes, events }: Pack) {
-  const { seq } = await bus.jetstream.publish(subjects.threadLines(name), bytes);
+function headersOf(traceparent: string | undefined): MsgHdrs | undefined {
+ if (!traceparent) return undefined;
+ const all = headers();
+ all.set('traceparent', traceparent);
+ return all;
+}
+
+async function store({ bus }: Threads, { name }: Thread, { bytes, events, traceparent }: Pack) {
+  const { seq } = await bus.jetstream.publish(subjects.threadLines(name), bytes, { headers: headersOf(traceparent) });
   return { seq, events };
 }
 
@@ -75,7 +86,7 @@ async function storeWithIds(threads: Threads, thread: Thread, pack: Pack) {
         if (events === 0) return { seq: 0, events };
         const subject = subjects.threadLinesWithIds(thread.name);
         const expect = { lastSubjectSequence: mark.seq };
-        const { seq } = await bus.jetstream.publish(subject, bytes, { expect });
+        const { seq } = await bus.jetstream.publish(subject, bytes, { expect, headers: headersOf(pack.traceparent) });
         await setIdMark(transaction, thread.ids, seq);
         return { seq, events };
       });

@@ -14,4 +14,6 @@ export interface Event {
   /** An event whose id was seen within the thread's `dedupe_window` is stored once. */
   id?: string | number | null;
   op?: 'upsert' | 'delete';
+  /** The W3C trace that it belongs to. */
+  traceparent?: string;
 }

@@ -56,7 +56,7 @@ export class Publisher {
     const outcomes: Outcome[] = [];
     const maxBytes = nats.info!.max_payload;
     this.#allAnswered = new AbortController();
-    messages.forEach(({ subject, id, body }, index) => {
+    messages.forEach(({ subject, id, body, traceparent }, index) => {
       if (exceedsBytes(body, maxBytes - HEADER_BYTES)) {
         outcomes[index] = refused(
           'row_too_large',
@@ -66,6 +66,7 @@ export class Publisher {
       }
       const options = { reply: `${this.#inbox}.${this.#sent++}`, headers: headers() };
       options.headers.set('Nats-Msg-Id', id);
+ if (traceparent) options.headers.set('traceparent', traceparent);
       this.#open.set(options.reply, { subject, settle: (outcome) => (outcomes[index] = outcome) });
       nats.publish(subject, body, options);
     });

@@ -89,7 +89,7 @@ export const threadSink: SinkPort<ThreadSinkConfig, { threads: Threads }> = {
 function eventMaker(config: ThreadSinkConfig): (thread: Thread, item: WriteItem) => CheckedEvent | Outcome {
   const typeOf = config.type === undefined ? undefined : compileItemTemplate('type', config.type, String);
   return (thread, item) => {
-    const { op, key, deliveryKey: id, body } = item;
+    const { op, key, deliveryKey: id, body, traceparent } = item;
     const [only, other] = typeOf ? [] : typesOf(thread);
     // A delete has no record to work a type out from. Without one it reaches every reader.
     const type =
@@ -97,7 +97,7 @@ function eventMaker(config: ThreadSinkConfig): (thread: Thread, item: WriteItem)
         ? undefined
         : (typeOf?.(item) ?? (other ? undefined : only));
     if (typeof type === 'object') return type;
-    const envelope = JSON.stringify({ type, key, id, op: op === 'delete' ? op : undefined });
+    const envelope = JSON.stringify({ type, key, id, op: op === 'delete' ? op : undefined, traceparent });
     try {
       return thread.check({
         line: 1,

@@ -4,6 +4,7 @@ import { compileUserSchema } from '#documents/domain/user-schema';
 import { excerpt, messageOf, quote, suggest } from '#documents/domain/wording';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#expression/json';
 import { KEY_LENGTH, keyText } from '#plugin/key';
+import { asTraceparent } from '#telemetry/traceparent';
 import { MalformedInput, type RawValue } from './split-values.js';
 import type { ThreadDocument } from './thread.js';
 
@@ -13,6 +14,7 @@ export interface ThreadEvent {
   key: string | null;
   id: string | null;
   op: 'upsert' | 'delete';
+  traceparent?: string;
 }
 
 export interface CheckedEvent extends ThreadEvent {
@@ -20,7 +22,7 @@ export interface CheckedEvent extends ThreadEvent {
   text: string;
 }
 
-const ENVELOPE_KEYS = ['type', 'data', 'key', 'id', 'op'];
+const ENVELOPE_KEYS = ['type', 'data', 'key', 'id', 'op', 'traceparent'];
 
 /** Reads an event whose envelope has been checked. */
 export function readEvent(envelope: JsonObject): ThreadEvent {
@@ -30,6 +32,7 @@ export function readEvent(envelope: JsonObject): ThreadEvent {
     key: keyText(envelope.key),
     id: keyText(envelope.id),
     op: envelope.op === 'delete' ? 'delete' : 'upsert',
+ traceparent: asTraceparent(envelope.traceparent),
   };
 }
 

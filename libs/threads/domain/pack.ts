@@ -9,6 +9,8 @@ export interface Pack {
   /** The distinct ids among them, and the line of each. */
   ids: string[];
   idLines: number[];
+  /** For those of its events that have none of their own. */
+  traceparent?: string;
 }
 
 /** Large enough to spread the sync, small enough that rereading the cursor's message is cheap. */

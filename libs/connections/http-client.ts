@@ -41,6 +41,7 @@ export interface HttpRequest {
   body: string | null;
   /** Null for a read. */
   idempotencyKey: string | null;
+  traceparent?: string;
   /** How much of the answer's body to read; by default 64 KiB. */
   maxAnswerBytes?: number;
 }
@@ -175,10 +176,11 @@ export class HttpClient implements ConnectionClient {
     });
   }
 
-  #headersFor({ headers, body, idempotencyKey }: HttpRequest): Record<string, string> {
+  #headersFor({ headers, body, idempotencyKey, traceparent }: HttpRequest): Record<string, string> {
     const all: Record<string, string> = {
       ...(body !== null && { 'content-type': 'application/json' }),
       'user-agent': 'pawl',
+      ...(traceparent && { traceparent }),
       ...(idempotencyKey !== null && { 'idempotency-key': idempotencyKey }),
       ...headers,
       ...this.#headers,

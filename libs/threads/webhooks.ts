@@ -4,6 +4,7 @@ import { Problem } from '#client/problem';
 import type { Vault } from '#connections/secrets';
 import { LIMITS } from '#documents/domain/limits';
 import type { Logger } from '#host/logger';
+import { asTraceparent } from '#telemetry/traceparent';
 import {
   anyClaim,
   type Claim,
@@ -15,7 +16,7 @@ import {
   TOLERANCE_SECONDS,
 } from './domain/signatures.js';
 import { deliveryReader } from './domain/delivery.js';
-import { GroupAppend } from './group-append.js';
+import { groupAppend } from './group-append.js';
 import { openThread } from './thread-documents.js';
 import type { Thread, Threads } from './threads.js';
 import { UnverifiedBodies } from './unverified-bodies.js';
@@ -24,7 +25,7 @@ interface Hook {
   scheme: Scheme;
   key: Buffer;
   read: ReturnType<typeof deliveryReader>;
-  appender: GroupAppend;
+  appender: ReturnType<typeof groupAppend>;
 }
 
 const UNVERIFIED_BYTES = 48 * 1024 * 1024;
@@ -60,6 +61,8 @@ export class Webhooks {
       return { hook, event: hook.read(headers, bytes) };
     });
     if (event === null) return { appended: 0, duplicates: 0 };
+    const traceparent = asTraceparent(headers.traceparent);
+    if (traceparent) event.text = `{"traceparent":"${traceparent}",${event.text.slice(1)}`;
     const appended = Number(await hook.appender.add(event));
     return { appended, duplicates: 1 - appended };
   }
@@ -97,7 +100,7 @@ export class Webhooks {
       scheme,
       key: scheme.key(webhook.secret)!,
       read,
-      appender: new GroupAppend(this.threads, thread),
+      appender: groupAppend(this.threads, thread),
     };
   }
 }

@@ -55,5 +55,5 @@ it('fails a sink that confirms what it did not write', async () => {
   const results = await Promise.allSettled(
     sinkConformance(liar, fixture('sinks', 'http')).map((check) => check.run()),
   );
-  expect(results.filter(({ status }) => status === 'rejected')).toHaveLength(4);
+  expect(results.filter(({ status }) => status === 'rejected')).toHaveLength(5);
 });

@@ -10,7 +10,7 @@ import { DELIVERED, type Outcome, refused } from '#plugin/outcome';
 import type { WriteCall } from '#plugin/sink';
 
 export type Confirm = 'stream' | 'server';
-type Message = { subject: string; id: string; body: string };
+type Message = { subject: string; id: string; body: string; traceparent?: string };
 
 /** Silence for this long raises the question whether any stream takes the subject. */
 const QUIET_MS = 20;
@@ -66,7 +66,7 @@ export class Publisher {
       }
       const options = { reply: `${this.#inbox}.${this.#sent++}`, headers: headers() };
       options.headers.set('Nats-Msg-Id', id);
- if (traceparent) options.headers.set('traceparent', traceparent);
+      if (traceparent) options.headers.set('traceparent', traceparent);
       this.#open.set(options.reply, { subject, settle: (outcome) => (outcomes[index] = outcome) });
       nats.publish(subject, body, options);
     });

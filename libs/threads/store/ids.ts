@@ -32,6 +32,16 @@ export async function claimIds(on: Queryable, scope: IdScope, ids: readonly stri
   return new Set(seen.map(({ index }) => index));
 }
 
+const FIND_SEEN = replanned<{ index: number }>(
+  `select n - 1 as index from json_array_elements_text($1) with ordinality given (id, n)
+   where (select expires_at from pawl.thread_ids where hash = pawl.key_hash(id)) > now()`,
+);
+
+/** The ids that an append would drop just now. It claims none. */
+export async function findSeenIds(on: Queryable, scope: IdScope, ids: string[]): Promise<string[]> {
+  return (await on.query(FIND_SEEN, [JSON.stringify(encode(scope, ids))])).map(({ index }) => ids[index]!);
+}
+
 const PUBLISHED = `(
   select pawl.key_hash(id) as hash, ${fromMs('at')} as at, n
   from unnest($1::text[], $2::float8[]) with ordinality given (id, at, n)) given`;

@@ -20,7 +20,8 @@ export function wiringOf(blueprint: Blueprint): Wiring {
   return {
     keying: canonicalJson(mappedKey && (source.traits.keyExpression ?? mappedKey)),
     sourceIdentity: `${source.port.name} ${source.traits.identity}`,
-    sinkIdentity: `${sink.port.name} ${sink.traits.identity}`,
+    // A sink and its at-most-once twin write to the same place, so receipts hold for both.
+    sinkIdentity: `${sink.port.name.replace(/\.once$/, '')} ${sink.traits.identity}`,
     thread: source.traits.thread ?? null,
     startsNow: source.config.from === 'now',
     isOnce: sink.port.delivery === 'at_most_once',

@@ -12,6 +12,7 @@ export interface SinkRequest extends RequestTarget {
   method: string;
   body: string | null;
   idempotencyKey: string;
+  traceparent: string | undefined;
   /** The record's id in the destination. */
   ref: string | null;
 }
@@ -40,7 +41,10 @@ function compileRoute(purpose: SinkRequest['purpose'], route: Route, defaultMeth
   const { method = defaultMethod } = route;
   const render = compileRequestTemplate(route, SINK_VARIABLES);
   const place: Path = ['sink', 'config', ...(purpose === 'create' ? [] : [purpose])];
-  return ({ key, op, body, source, deliveryKey }: WriteItem, ref: string | null): SinkRequest | Outcome => {
+  return (
+    { key, op, body, source, deliveryKey, traceparent }: WriteItem,
+    ref: string | null,
+  ): SinkRequest | Outcome => {
     const seen =
       source === null
         ? { item: { key, op } }
@@ -54,6 +58,7 @@ function compileRoute(purpose: SinkRequest['purpose'], route: Route, defaultMeth
         method,
         body: op === 'delete' ? null : body,
         idempotencyKey: deliveryKey,
+        traceparent,
         ref,
       };
     } catch (error) {

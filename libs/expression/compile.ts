@@ -23,6 +23,11 @@ export function compileExpression(source: string, variables: readonly string[]):
   return compileMap(source, variables);
 }
 
+/** As `compileExpression`, for where any value would pass, so that text built by mistake would too. */
+export function compileLoneExpression(source: string, variables: readonly string[]): Evaluate {
+  return compileValue(source, () => expressionTerm(source, variables, true));
+}
+
 /** An expression that must give true or false. */
 export function compileCondition(source: string, variables: readonly string[]): Evaluate<boolean> {
   const condition = reporting([], source, () => {
@@ -97,13 +102,17 @@ function reporting<T>(path: Path, source: string, compile: () => Run<T>): Evalua
 }
 
 /** Bare CEL if it parses as such, since a CEL string may hold `${{`; otherwise text with wrappers. */
-function expressionTerm(source: string, variables: readonly string[]): Term {
+function expressionTerm(source: string, variables: readonly string[], isLone = false): Term {
   let tree;
   try {
     tree = parseSource(source.trim());
   } catch (thrown) {
-    if (source.includes(OPEN)) return templateTerm(source, variables);
-    throw thrown;
+    if (!source.includes(OPEN)) throw thrown;
+    if (!isLone || loneSource(splitTemplate(source)) !== undefined) return templateTerm(source, variables);
+    throw new Failure(
+      `There is text outside ${OPEN} … }}`,
+      `put the whole expression inside one ${OPEN} … }}`,
+    );
   }
   return compileTree(tree, variables);
 }

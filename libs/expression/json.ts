@@ -42,6 +42,12 @@ export function memberOf(value: Json | undefined, key: string | number): Json | 
   return isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
+/** It goes no deeper than `levels`, so no value overflows the stack. */
+export function isDeeper(value: Json, levels: number): boolean {
+  if (!Array.isArray(value) && !isJsonObject(value)) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeper(member, levels - 1));
+}
+
 /** Assignment that stores `__proto__` as an ordinary key, as `JSON.parse` does. */
 export function setMember<T>(object: Record<string, T>, key: string, value: T): void {
   if (key !== '__proto__') object[key] = value;

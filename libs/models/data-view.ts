@@ -31,6 +31,7 @@ export class DataReader {
 
   async record(question: RecordQuestion): Promise<{ value: Json; bytes: number }> {
     const found = isName(question.model) ? await this.#records.add(question) : undefined;
+    if (found === 'later') return this.record(question);
     if (!found) throw notFound('models', question.model);
     return { value: found.record && { ...found.record }, bytes: found.bytes };
   }

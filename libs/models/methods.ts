@@ -5,14 +5,14 @@ import { Problem } from '#client/problem';
 import type { Queryable } from '#database/statement';
 import { Callables } from '#documents/callables';
 import { describeFinding } from '#documents/domain/finding';
-import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
+import { describeBytes } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { ExpressionError, type Scope } from '#expression/compile';
 import { type Json, type JsonObject, stringifyJson } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
-import { DELIVERED, NOT_SENT, type Outcome, refused } from '#plugin/outcome';
+import { NOT_SENT, type Outcome, refused } from '#plugin/outcome';
 import { DataReader, DataView } from './data-view.js';
-import { answerOf, type MethodAnswer, type MethodRequest, outputTooLarge } from './domain/call.js';
+import { answerOf, answerWith, type MethodAnswer, type MethodRequest } from './domain/call.js';
 import { compileModel, type Method, methodFault, type Model } from './domain/compile-model.js';
 import type { ModelDocument } from './domain/model.js';
 import { recordWrite } from './domain/record.js';
@@ -80,10 +80,9 @@ export class Methods {
     const plan = await view().evaluate(method.plan, scope).catch(failureOf);
     if ('status' in plan) return answerOf(plan);
     const answer =
-      plan.kind === 'value' ? answerOf(DELIVERED, plan.value) : await this.#send(plan, method, invocation);
-    if (plan.kind === 'value' && exceedsBytes(stringifyJson(plan.value), LIMITS.preparedBytes)) {
-      return answerOf(outputTooLarge().outcome);
-    }
+      plan.kind === 'value'
+        ? { ...answerWith(plan.value), tookEffect: undefined }
+        : await this.#send(plan, method, invocation);
     if (!invocation.author) return { ...answer, writes: [] };
     if (answer.outcome.status !== 'delivered' || method.writes.length === 0) return answer;
     const written = await this.withWrites(method, answer, view(), scope);

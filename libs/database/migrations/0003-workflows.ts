@@ -64,6 +64,7 @@ export class Workflows0000000000003 extends ForwardMigration {
       finished_at timestamptz
     ) with (fillfactor = 80);
     create index on pawl.runs (workflow_id, number);
+    create index on pawl.runs (parent_id) where parent_id is not null;
     create unique index on pawl.runs (workflow_id, request_id) where request_id is not null;
 
     -- A row holds the events of one commit, a line each. Its seq is that of the last.

@@ -1,6 +1,7 @@
-import { describeBytes, LIMITS } from '#documents/domain/limits';
-import type { Json } from '#expression/json';
-import { type Outcome, refused, type Trouble } from '#plugin/outcome';
+import type { Fault } from '#client/answers';
+import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
+import { isDeeper, type Json, stringifyJson } from '#expression/json';
+import { DELIVERED, type Outcome, refused, type Trouble } from '#plugin/outcome';
 import type { Action } from './compile-model.js';
 import type { RecordWrite } from './record.js';
 
@@ -33,7 +34,24 @@ export function answerOf(outcome: Outcome, output: Json = null): MethodAnswer {
   return { outcome, output, writes: [] };
 }
 
-export function outputTooLarge(): MethodAnswer {
-  const message = `The output is larger than prepared_bytes_per_item (${describeBytes(LIMITS.preparedBytes)})`;
-  return { ...answerOf(refused('output_too_large', message)), tookEffect: true };
+export const outputTooLarge = (): Fault => ({
+  code: 'output_too_large',
+  message: `The output is larger than prepared_bytes_per_item (${describeBytes(LIMITS.preparedBytes)})`,
+});
+
+/** Why an output cannot be kept, if it cannot. Depth comes first, since a deep enough value cannot even be written out. */
+export function outputFault(output: Json): Fault | null {
+  if (isDeeper(output, LIMITS.jsonDepth))
+    return {
+      code: 'output_too_deep',
+      message: `The output is nested deeper than ${LIMITS.jsonDepth} levels`,
+    };
+  return exceedsBytes(stringifyJson(output), LIMITS.preparedBytes) ? outputTooLarge() : null;
+}
+
+/** For a method that has done its work. */
+export function answerWith(output: Json, fault = outputFault(output)): MethodAnswer {
+  return fault
+    ? { ...answerOf(refused(fault.code, fault.message)), tookEffect: true }
+    : answerOf(DELIVERED, output);
 }

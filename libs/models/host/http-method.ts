@@ -2,27 +2,27 @@ import type { HttpClient } from '#connections/http-client';
 import { outcomeOfResult } from '#connections/http-result';
 import { LIMITS } from '#documents/domain/limits';
 import { type Json, parseJson } from '#expression/json';
-import { answerOf, type MethodAnswer, type MethodRequest, outputTooLarge } from '../domain/call.js';
+import {
+  answerOf,
+  answerWith,
+  type MethodAnswer,
+  type MethodRequest,
+  outputTooLarge,
+} from '../domain/call.js';
 import type { Action } from '../domain/compile-model.js';
-
-/** A call that has had no turn on its connection by then goes back to its worker, which may no longer want it. */
-const QUEUED_MS = 5000;
 
 export async function callHttp(
   client: HttpClient,
   { method, path, headers, body }: Action & { kind: 'http' },
   { idempotencyKey, timeoutMs }: MethodRequest,
+  stop: AbortSignal,
 ): Promise<MethodAnswer> {
-  const queue = new AbortController();
-  const timer = setTimeout(() => queue.abort(), QUEUED_MS);
   const request = { method, path, headers, body, idempotencyKey, maxAnswerBytes: LIMITS.preparedBytes };
-  const result = await client
-    .send(request, { stop: queue.signal, timeLeftMs: () => timeoutMs })
-    .finally(() => clearTimeout(timer));
+  const result = await client.send(request, { stop, timeLeftMs: () => timeoutMs });
   const outcome = outcomeOfResult(client, result);
   if (outcome.status !== 'delivered' || result.kind !== 'answered') return answerOf(outcome);
-  if (result.cut === 'too_large') return outputTooLarge();
-  if (result.cut === null) return answerOf(outcome, outputOf(result.body));
+  if (result.cut === 'too_large') return answerWith(null, outputTooLarge());
+  if (result.cut === null) return answerWith(outputOf(result.body));
   const error = {
     code: 'reply_lost',
     message: `The destination answered ${result.status}, but its body was cut short.`,

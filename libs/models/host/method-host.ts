@@ -15,6 +15,9 @@ import { callHttp } from './http-method.js';
 import { callPlugin } from './plugin-method.js';
 import { callSql } from './sql-method.js';
 
+/** A call that has had no turn on its connection by then goes back to its worker, which may no longer want it. */
+const QUEUED_MS = 5000;
+
 /** The sink service's side of model methods. It throws only before a call has started. */
 export class MethodHost {
   readonly #fences = new Batcher((claims: NonNullable<MethodRequest['fence']>[]) =>
@@ -47,11 +50,13 @@ export class MethodHost {
         ? (type!.references?.(action.config) ?? [])
         : [{ collection: 'connections' as const, name: action.connection, path: [] }];
     let hasStarted = false;
+    const queue = new AbortController();
+    const timer = setTimeout(() => queue.abort(), QUEUED_MS);
     try {
       return await this.clients.useNamed({ references }, [], async (clients) => {
         if (!(await this.#isCurrent(request))) return answerOf(NOT_SENT);
         hasStarted = true;
-        return this.#act(request, clients);
+        return this.#act(request, clients, queue.signal);
       });
     } catch (error) {
       if (error instanceof DriveFault) {
@@ -66,15 +71,21 @@ export class MethodHost {
         status: 'uncertain',
         error: { code: 'method_failed', message: excerpt(messageOf(error), 1000) },
       });
+    } finally {
+      clearTimeout(timer);
     }
   }
 
-  #act(request: MethodRequest, clients: Map<string, ConnectionClient>): Promise<MethodAnswer> {
+  #act(
+    request: MethodRequest,
+    clients: Map<string, ConnectionClient>,
+    stop: AbortSignal,
+  ): Promise<MethodAnswer> {
     const { action } = request;
     if (action.kind === 'http')
-      return callHttp(clients.get(action.connection) as HttpClient, action, request);
+      return callHttp(clients.get(action.connection) as HttpClient, action, request, stop);
     if (action.kind === 'sql')
-      return callSql(clients.get(action.connection) as PostgresClient, action, request);
+      return callSql(clients.get(action.connection) as PostgresClient, action, request, stop);
     const method = this.catalog.model(action.type).methods[action.method]!;
     return callPlugin({ method, action, request, clients, commit: (write) => this.#commit(request, write) });
   }

@@ -1,10 +1,10 @@
 import type { ConnectionClient } from '#connections/connection-type';
-import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
+import { describeBytes } from '#documents/domain/limits';
 import { excerpt, messageOf } from '#documents/domain/wording';
 import { parseJson, stringifyJson } from '#expression/json';
 import type { MethodContext, ModelMethod } from '#plugin/model';
-import { DELIVERED, DriveFault } from '#plugin/outcome';
-import { answerOf, type MethodAnswer, type MethodRequest, outputTooLarge } from '../domain/call.js';
+import { DriveFault } from '#plugin/outcome';
+import { answerOf, answerWith, type MethodAnswer, type MethodRequest } from '../domain/call.js';
 import type { Action } from '../domain/compile-model.js';
 import { type RecordWrite, recordWrite } from '../domain/record.js';
 
@@ -31,12 +31,19 @@ export async function callPlugin({
   const held: RecordWrite[] = [];
   const writing: Promise<void>[] = [];
   let heldBytes = 0;
+  let cutOff: MethodAnswer | undefined;
 
   const write: MethodContext['writeResource'] = async (name, attributes) => {
     time.signal.throwIfAborted();
     const record = recordWrite(modelId, name, attributes ?? null);
     if (typeof record === 'string') throw new Error(`writeResource: ${record}`);
-    if (author) return commit(record);
+    if (author) {
+      return commit(record).catch((cause: unknown) => {
+        const message = `A write could not be committed: ${excerpt(messageOf(cause), 1000)}`;
+        cutOff = answerOf({ status: 'uncertain', error: { code: 'write_failed', message } });
+        throw cause;
+      });
+    }
     if ((heldBytes += Buffer.byteLength(record.attributes + record.name) + 100) > HELD_BYTES) {
       throw new Error(`writeResource: with rollbackOnFailure, a call may write ${describeBytes(HELD_BYTES)}`);
     }
@@ -59,11 +66,8 @@ export async function callPlugin({
 
   const run = async (): Promise<MethodAnswer> => {
     try {
-      const output = stringifyJson((await method.run(action.inputs, context)) ?? null);
-      await Promise.all(writing);
-      return exceedsBytes(output, LIMITS.preparedBytes)
-        ? outputTooLarge()
-        : { ...answerOf(DELIVERED, parseJson(output)), writes: held };
+      const answer = answerWith(parseJson(stringifyJson(await method.run(action.inputs, context))));
+      return answer.outcome.status === 'delivered' ? { ...answer, writes: held } : answer;
     } catch (thrown) {
       const retry =
         (thrown as { retry?: unknown } | null)?.retry === true ||
@@ -73,6 +77,8 @@ export async function callPlugin({
         retry,
         error: { code: 'method_failed', message: excerpt(messageOf(thrown), 1000) },
       });
+    } finally {
+      await Promise.all(writing);
     }
   };
   let timer: NodeJS.Timeout | undefined;
@@ -83,7 +89,8 @@ export async function callPlugin({
       Math.min(timeoutMs, 2 ** 31 - 1),
     );
   });
-  return Promise.race([run(), expiry]).finally(() => {
+  // A write that Pawl failed to commit is no fault of the method, and must not be lost, whatever the method made of it.
+  return Promise.race([run().then((answer) => cutOff ?? answer), expiry]).finally(() => {
     clearTimeout(timer);
     time.abort();
   });

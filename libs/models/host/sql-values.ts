@@ -45,12 +45,13 @@ const PARSERS = new Map(
 /** Reads a session's values as exact JSON, given that it is set to UTC and ISO dates. */
 export const parserOf = (type: number): Parse => PARSERS.get(type) ?? String;
 
-const holdsObject = (value: Json): boolean =>
-  Array.isArray(value) ? value.some(holdsObject) : isJsonObject(value);
+/** json, jsonb, text and varchar. */
+const TAKE_JSON = new Set([114, 3802, 25, 1043]);
 
-/** A list of plain values becomes a Postgres array, as `= any($1)` needs. An object, or a list of them, is JSON. */
-export function parameterOf(value: Json): unknown {
-  if (holdsObject(value)) return stringifyJson(value);
-  if (Array.isArray(value)) return value.map(parameterOf);
+/** A list is JSON where the statement takes that, and else a Postgres array, as `= any($1)` needs. An object is JSON. */
+export function parameterOf(value: Json, type = 0): unknown {
+  if (isJsonObject(value)) return stringifyJson(value);
+  if (Array.isArray(value))
+    return TAKE_JSON.has(type) ? stringifyJson(value) : value.map((each) => parameterOf(each));
   return value instanceof ExactNumber ? value.text : value;
 }

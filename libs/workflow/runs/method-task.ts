@@ -3,13 +3,11 @@ import { answerOf, type MethodAnswer } from '#models/domain/call';
 import { DEFAULT_TIMEOUT_MS, failureOf, HOST_LOST, type Invocation } from '#models/methods';
 import { DELIVERED, isNotSent, NOT_SENT } from '#plugin/outcome';
 import type { Task } from '../graph/domain/graph.js';
-import { settleUnit } from './domain/progress.js';
+import { RESEND_MS, settleUnit } from './domain/progress.js';
 import { isInFlight } from './domain/run.js';
 import type { UnitWork } from './unit-work.js';
 
 type MethodTask = Task & { kind: 'method' };
-
-const RESEND_MS = 250;
 
 /** One attempt. Its start is committed before anything leaves, and its result before what depends on it starts. */
 export async function callMethod(work: UnitWork, task: MethodTask): Promise<void> {

@@ -1,12 +1,11 @@
 import { Problem } from '#client/problem';
-import { exceedsBytes, LIMITS } from '#documents/domain/limits';
-import { stringifyJson } from '#expression/json';
-import { outputTooLarge } from '#models/domain/call';
+import { outputFault } from '#models/domain/call';
 import { DEEPEST_NESTING } from '../graph/domain/workflow.js';
 import type { RunCommand } from './domain/decide.js';
 import { isFinished, isSettled, type RunState } from './domain/run.js';
 import { errorOf, outputsOf } from './domain/views.js';
 import type { RunLog } from './run-log.js';
+import { unfinishedNested } from './store/read-runs.js';
 import type { UnitWork } from './unit-work.js';
 
 /** A step has one nested run for each idempotency key. If that has failed it is resumed, and if it was cancelled, replaced. */
@@ -69,18 +68,16 @@ function settleNested(work: UnitWork, nested: RunState): void {
     return work.fail(code, `The nested run ${nested.id} failed at "${error.step}": ${cause}`);
   }
   const output = outputsOf(nested);
-  if (!exceedsBytes(stringifyJson(output), LIMITS.preparedBytes))
-    return journal.note({ type: 'step_succeeded', ...place, output });
-  const isRead = [...run.graph.steps.values()].some(({ reads }) => reads.has(place.step));
-  journal.note(
-    isRead ? work.settlement(outputTooLarge().outcome) : { type: 'step_succeeded', ...place, output: null },
-  );
+  const fault = outputFault(output);
+  if (fault && [...run.graph.steps.values()].some(({ reads }) => reads.has(place.step)))
+    return work.fail(fault.code, fault.message);
+  journal.note({ type: 'step_succeeded', ...place, output: fault ? null : output });
 }
 
 /** Only a run's own: one that it shares through an `idempotencyKey` is another's to cancel. */
-export async function cancelNested(log: RunLog, run: RunState, id: string): Promise<void> {
-  if ((await log.load(id))?.ancestors.at(-1) === run.id)
-    await tell(log, id, { command: 'cancel', principal: run.principal });
+export async function cancelNested(log: RunLog, { id, principal }: RunState, only?: string): Promise<void> {
+  for (const nested of await unfinishedNested(log.database, id))
+    if (nested === (only ?? nested)) await tell(log, nested, { command: 'cancel', principal });
 }
 
 /** A refusal means that the run has moved on by itself, which the next look shows. */

@@ -3,6 +3,7 @@ import { pause } from '#host/repeat';
 import type { FoundMethod } from '#models/methods';
 import { Fenced, type Lease } from '#slots/lease';
 import { failedStep } from './domain/progress.js';
+import type { Room } from './domain/room.js';
 import { isFinished, isInFlight, type RunState } from './domain/run.js';
 import { expand } from './expand.js';
 import { Journal, Outdated } from './journal.js';
@@ -32,11 +33,13 @@ export class RunTurn implements Turn {
   #opening: Promise<Journal> | undefined;
   #wake: (() => void) | undefined;
   #isWoken = false;
+  #nestedChanges = 0;
   #burst = { until: 0, methods: new Map<string, Promise<FoundMethod>>() };
 
   constructor(
     services: RunServices,
     readonly lease: Lease,
+    private readonly room: Room,
     private readonly warn: (error: unknown) => void,
   ) {
     ({ log: this.log, methods: this.methods, locks: this.locks } = services);
@@ -44,10 +47,6 @@ export class RunTurn implements Turn {
 
   get isWindingDown(): boolean {
     return this.lease.yielding.aborted || this.#schedule.journal.run.status === 'cancelled';
-  }
-
-  get bytes(): number {
-    return this.#schedule?.journal.bytes ?? 0;
   }
 
   /** Answers with when the run is next due. */
@@ -70,6 +69,7 @@ export class RunTurn implements Turn {
   }
 
   nestedChanged(): void {
+    this.#nestedChanges += 1;
     this.#schedule?.lookAtNested(this.lease.now());
     this.#signal();
   }
@@ -101,12 +101,14 @@ export class RunTurn implements Turn {
     for (let sliceEnd = lease.now() + SLICE_MS; ;) {
       if (journal.isOutdated) throw new Outdated();
       lease.assertHeld();
+      if (!this.room.grow(lease, journal.bytes)) lease.askToYield();
       if (journal.isBehind) await journal.stored;
       if (!this.isWindingDown && !isFinished(run.status))
         for (const job of schedule.take(lease.now())) this.#start(job, journal);
       if (this.#busy.size === 0) {
         if (isFinished(run.status) || schedule.isDone) return this.#finish(journal);
-        if (run.status === 'running' && schedule.awaitsOnlyPeople) journal.note({ type: 'run_suspended' });
+        if (run.status === 'running' && !this.isWindingDown && schedule.awaitsOnlyPeople)
+          journal.note({ type: 'run_suspended' });
         const dueAt = lease.yielding.aborted ? lease.now() : schedule.wakeAt;
         if (lease.yielding.aborted || dueAt > lease.now() + LINGER_MS)
           return journal.stored.then(() => (dueAt < Infinity ? dueAt : null));
@@ -123,10 +125,13 @@ export class RunTurn implements Turn {
     const busy = this.#busy.get(step.name) ?? new Set();
     this.#busy.set(step.name, busy.add(index));
     const work = new UnitWork(this, journal, step, index, scope);
+    const nestedChanges = this.#nestedChanges;
     const end = (restMs: number | void) => {
       if (busy.delete(index) && busy.size === 0) this.#busy.delete(step.name);
       const now = this.lease.now();
       this.#schedule.giveBack(job, now, now + (restMs ?? 0));
+      // The news may have come just after this unit looked.
+      if (nestedChanges !== this.#nestedChanges) this.#schedule.lookAtNested(now);
       this.#signal();
     };
     (job.expands ? this.#expand(work) : workOnUnit(work)).then(end, async (error: unknown) => {
@@ -160,8 +165,8 @@ export class RunTurn implements Turn {
   /** Settles what a cancelled run had under way. What it had not started stays pending. */
   async #windUp(journal: Journal): Promise<void> {
     const { run } = journal;
+    await cancelNested(this.log, run);
     for (const { step, index, unit } of runningUnits(run)) {
-      if (unit.run !== null) await cancelNested(this.log, run, unit.run);
       const type = isInFlight(unit) && unit.once ? 'step_uncertain' : 'step_failed';
       journal.note({ type, step, index, error: { code: 'cancelled', message: 'The run was cancelled.' } });
     }

@@ -4,12 +4,17 @@ import type { Finding, Path } from '#documents/domain/finding';
 import { checkInputsSchema, compileInputs, type ReadInputs } from '#documents/domain/inputs';
 import { checkSchema } from '#documents/domain/schema';
 import { quote, suggest } from '#documents/domain/wording';
-import { compileExpression, compileTemplate, type Evaluate } from '#expression/compile';
+import {
+  compileExpression,
+  compileLoneExpression,
+  compileTemplate,
+  type Evaluate,
+} from '#expression/compile';
 import type { Json, JsonObject } from '#expression/json';
 import { warnOfBareExpressions } from '#models/domain/compile-model';
 import { Expressions } from '#models/domain/expressions';
 import { DATA_FUNCTIONS, METHOD_FUNCTIONS } from '#models/domain/model';
-import { type Dependency, dependenciesOf, orderSteps } from './order.js';
+import { type Dependency, dependenciesOf, type Order, orderSteps } from './order.js';
 import { type StepDocument, type WorkflowDocument, workflowSchema } from './workflow.js';
 
 export type Task =
@@ -24,7 +29,6 @@ export interface Step {
   name: string;
   task: Task;
   depends: Dependency[];
-  ancestors: ReadonlySet<string>;
   /** The steps that its expressions read. */
   reads: ReadonlySet<string>;
   guard: StepExpression | null;
@@ -42,6 +46,7 @@ export interface Graph {
   readInputs: ReadInputs;
   /** Each after all that it depends on. */
   steps: ReadonlyMap<string, Step>;
+  follows: Order['follows'];
   expressions: Expressions;
 }
 
@@ -59,22 +64,16 @@ export function checkWorkflow(value: JsonObject): Finding[] {
 
 export function compileWorkflow(document: WorkflowDocument): Graph {
   const expressions = new Expressions();
-  const { ancestors } = orderSteps(document.steps);
-  const names = [...ancestors.keys()];
+  const order = orderSteps(document.steps);
+  const { names, follows } = order;
   const compiled = new Map(
-    document.steps.map((step, index) => {
-      const compiler = new StepCompiler(
-        step,
-        ['steps', index],
-        ancestors.get(step.name)!,
-        names,
-        expressions,
-      );
-      return [step.name, compiler.compile()];
-    }),
+    document.steps.map((step, index) => [
+      step.name,
+      new StepCompiler(step, ['steps', index], order, expressions).compile(),
+    ]),
   );
   const steps = new Map(names.map((name) => [name, compiled.get(name)!]));
-  return { document, readInputs: compileInputs(document.inputs), steps, expressions };
+  return { document, readInputs: compileInputs(document.inputs), steps, follows, expressions };
 }
 
 class StepCompiler {
@@ -83,8 +82,7 @@ class StepCompiler {
   constructor(
     private readonly step: StepDocument,
     private readonly path: Path,
-    private readonly ancestors: ReadonlySet<string>,
-    private readonly names: string[],
+    private readonly order: Order,
     private readonly expressions: Expressions,
   ) {}
 
@@ -92,24 +90,19 @@ class StepCompiler {
     const { name, task, guard, forEach, retry = {}, allowFailure = false, concurrency } = this.step;
     const { maxAttempts = 3, base = '1s', cap = '1m' } = retry;
     const timeout = task.approval?.timeout ?? this.step.timeout;
-    const key = task.idempotencyKey ?? this.step.idempotencyKey;
     if (concurrency !== undefined && !forEach) this.#refuse(['concurrency'], 'goes with forEach');
     return {
       name,
       task: this.#task(),
       depends: dependenciesOf(this.step),
-      ancestors: this.ancestors,
       reads: this.#reads,
       guard:
         guard === undefined
           ? null
-          : this.#expression(['guard'], () => compileExpression(String(guard), GUARD_VARIABLES)),
+          : this.#expression(['guard'], () => compileLoneExpression(String(guard), GUARD_VARIABLES)),
       forEach: forEach ? { item: forEach.item, list: this.#list(forEach.in) } : null,
       inputs: task.inputs === undefined ? null : this.#template(['task', 'inputs'], task.inputs),
-      idempotencyKey:
-        key === undefined
-          ? null
-          : this.#template(task.idempotencyKey ? ['task', 'idempotencyKey'] : ['idempotencyKey'], key),
+      idempotencyKey: this.#key(),
       concurrency: concurrency ?? DEFAULT_CONCURRENCY,
       retry: { maxAttempts, baseMs: parseDuration(base), capMs: parseDuration(cap) },
       timeoutMs: timeout === undefined ? null : parseDuration(timeout),
@@ -138,6 +131,21 @@ class StepCompiler {
     };
   }
 
+  #key(): Evaluate | null {
+    const { task, forEach, idempotencyKey } = this.step;
+    const key = task.idempotencyKey ?? idempotencyKey;
+    if (key === undefined) return null;
+    const place = task.idempotencyKey ? ['task', 'idempotencyKey'] : ['idempotencyKey'];
+    const faults = this.expressions.findings.length;
+    const compiled = this.#template(place, key);
+    if (forEach && !compiled.seesSelf && this.expressions.findings.length === faults)
+      this.#refuse(
+        place,
+        `must read self.${forEach.item} or self.index, or all iterations would count as one`,
+      );
+    return compiled;
+  }
+
   #list(list: Json): StepExpression {
     const path = ['forEach', 'in'];
     const compiled =
@@ -156,12 +164,14 @@ class StepCompiler {
   /** A step that is no dependency may or may not have run, so reading it would give different answers by chance. */
   #expression(place: Path, compile: () => Evaluate): StepExpression {
     const compiled = this.expressions.compile([...this.path, ...place], compile, place);
+    const { names, follows } = this.order;
+    const isAncestor = (name: string) => follows(this.step.name, name);
     const named = compiled.members.get('steps') ?? new Set();
-    const steps = new Set(named.has(null) ? this.ancestors : []);
+    const steps = new Set(named.has(null) ? names.filter(isAncestor) : []);
     for (const name of named) {
       if (name === null) continue;
-      if (this.ancestors.has(name)) steps.add(name);
-      else if (this.names.includes(name))
+      if (isAncestor(name)) steps.add(name);
+      else if (names.includes(name))
         this.#refuse(place, `reads the step ${quote(name)}; add that to depends`, 'unknown_step');
       else this.#refuse(place, `there is no step ${quote(name)}; ${this.#advice(name)}`, 'unknown_step');
     }
@@ -176,8 +186,9 @@ class StepCompiler {
   }
 
   #advice(name: string): string {
-    const hyphenated = this.names.find((each) => each.startsWith(`${name}-`));
-    return hyphenated ? `write steps["${hyphenated}"]` : suggest(name, this.names);
+    const { names } = this.order;
+    const hyphenated = names.find((each) => each.startsWith(`${name}-`));
+    return hyphenated ? `write steps["${hyphenated}"]` : suggest(name, names);
   }
 
   #refuse(place: Path, message: string, code?: string): void {

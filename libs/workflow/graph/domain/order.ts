@@ -13,14 +13,16 @@ export function dependenciesOf({ depends = [] }: StepDocument): Dependency[] {
   );
 }
 
-/**
- * For each step, all that it depends on, directly or not. The steps come so that each follows those. With a
- * finding the result is of no use.
- */
-export function orderSteps(steps: readonly StepDocument[]): {
-  ancestors: Map<string, Set<string>>;
+export interface Order {
+  /** Each after all that it depends on. */
+  names: string[];
+  /** Whether a step depends on another, directly or not. */
+  follows: (step: string, other: string) => boolean;
+  /** With any, the rest is of no use. */
   findings: Finding[];
-} {
+}
+
+export function orderSteps(steps: readonly StepDocument[]): Order {
   const findings: Finding[] = [];
   const places = new Map<string, number>();
   steps.forEach(({ name }, index) => {
@@ -32,12 +34,14 @@ export function orderSteps(steps: readonly StepDocument[]): {
         message: `${quote(name)} names two steps`,
       });
   });
-  const ancestors = new Map<string, Set<string>>();
+  // A bit for each step, since sets of names would hold half a million entries for a chain of 1,000.
+  const ancestors = new Map<string, bigint>();
+  const bitOf = (name: string) => (places.has(name) ? 1n << BigInt(places.get(name)!) : 0n);
   const trail: string[] = [];
-  const visit = (name: string): Set<string> => {
+  const visit = (name: string): bigint => {
     if (ancestors.has(name)) return ancestors.get(name)!;
     const index = places.get(name)!;
-    const own = new Set<string>();
+    let own = 0n;
     trail.push(name);
     dependenciesOf(steps[index]!).forEach(({ step }, at) => {
       const refuse = (code: string, message: string) =>
@@ -46,12 +50,13 @@ export function orderSteps(steps: readonly StepDocument[]): {
         refuse('unknown_step', `there is no step ${quote(step)}; ${suggest(step, [...places.keys()])}`);
       else if (trail.includes(step))
         refuse('cycle', `makes a cycle: ${[...trail.slice(trail.indexOf(step)), step].join(' → ')}`);
-      else if (!own.has(step)) for (const each of [...visit(step), step]) own.add(each);
+      else own |= visit(step) | bitOf(step);
     });
     trail.pop();
     ancestors.set(name, own);
     return own;
   };
   for (const name of places.keys()) visit(name);
-  return { ancestors, findings };
+  const follows = (step: string, other: string) => (ancestors.get(step)! & bitOf(other)) !== 0n;
+  return { names: [...ancestors.keys()], follows, findings };
 }

@@ -2,6 +2,7 @@ import { Problem } from '#client/problem';
 import type { RunFact } from '#client/run-answers';
 import { quote, suggest } from '#documents/domain/wording';
 import type { Json } from '#expression/json';
+import { outputFault } from '#models/domain/call';
 import { isFinished, type RunState, type StepState, type Unit } from './run.js';
 
 export type RunCommand = { principal: string } & (
@@ -28,6 +29,8 @@ export function decide(run: RunState, command: RunCommand): RunFact[] {
     }
     case 'resolve': {
       const { step, outcome, output } = command;
+      const fault = outputFault(output);
+      if (fault) throw new Problem(413, fault.code, fault.message);
       const index = indexOf(stepOf(run, step), command);
       const unit = index === null ? stepOf(run, step).whole : stepOf(run, step).iterations[index]!;
       if (unit.resolution?.outcome === outcome) return [];

@@ -57,6 +57,7 @@ function evolveUnit(unit: Unit, event: Logged & StepPlace): void {
     unit.status = status;
     unit.reason = reason;
     unit.resolution = null;
+    unit.isHeldBack = false;
     unit.until = 'until' in event && event.until ? Date.parse(event.until) : null;
   };
   switch (event.type) {
@@ -75,6 +76,7 @@ function evolveUnit(unit: Unit, event: Logged & StepPlace): void {
       break;
     case 'step_retrying':
       become('pending', 'retry');
+      unit.isHeldBack = event.attempts === unit.attempts;
       Object.assign(unit, { error: event.error ?? unit.error, attempts: event.attempts, run: null });
       break;
     case 'step_resolved':
@@ -112,9 +114,10 @@ function sumUp(step: StepState): void {
 /** What failed, and what was skipped because of a dependency, is open again. From a step on, everything is. */
 function reopen({ graph, steps }: RunState, from: string | null): void {
   const isUnfinished = ({ status, reason }: Unit) => status === 'failed' || reason === 'dependency';
-  for (const { name, ancestors, allowFailure } of graph.steps.values()) {
+  for (const { name, allowFailure } of graph.steps.values()) {
     const step = steps.get(name)!;
-    if (from !== null && (name === from || ancestors.has(from))) steps.set(name, newStep(step.resets + 1));
+    if (from !== null && (name === from || graph.follows(name, from)))
+      steps.set(name, newStep(step.resets + 1));
     else if (!isUnfinished(step.whole) || (allowFailure && step.whole.status === 'failed')) continue;
     else if (step.items === null) step.whole = newUnit();
     else {

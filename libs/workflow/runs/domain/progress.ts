@@ -37,17 +37,20 @@ export function failedStep({ graph, steps }: RunState): string | undefined {
   )?.[0];
 }
 
-/** Another run's lock and a nested run are looked at less often the longer they take. A nested run also says when it changes. */
-const LONGEST_POLL_MS = { guard: 2000, workflow: 60_000 };
+const within = (least: number, most: number, ms: number) => Math.min(most, Math.max(least, ms));
+
+/** Every 2 s for a lock that a call holds, and after a minute ever less often, since then a person probably does. */
+const lockPollMs = (waitedMs: number) => within(within(10, 2000, waitedMs / 4), 30_000, waitedMs / 30);
+/** A nested run says when it changes, so this only makes up for a lost hint. */
+const nestedPollMs = (waitedMs: number) => within(500, 60_000, waitedMs);
 
 /** When a unit that is not settled needs looking at next. */
 export function wakeAt(unit: Unit, now: number): number {
   const { resolution, reason, run, since, until } = unit;
   if (resolution) return now;
   if (reason === 'retry') return until!;
-  if (reason === 'guard') return now + Math.min(LONGEST_POLL_MS.guard, Math.max(10, (now - since) / 4));
-  if (run !== null)
-    return Math.min(until ?? Infinity, now + Math.min(LONGEST_POLL_MS.workflow, Math.max(500, now - since)));
+  if (reason === 'guard') return now + lockPollMs(now - since);
+  if (run !== null) return Math.min(until ?? Infinity, now + nestedPollMs(now - since));
   return awaitsPerson(unit) ? (until ?? Infinity) : now;
 }
 
@@ -59,7 +62,7 @@ export interface AttemptEnd {
   tookEffect?: boolean;
 }
 
-const RESEND_MS = 250;
+export const RESEND_MS = 250;
 
 /** What an attempt's end means for its unit, by the rule that ledger items follow too. */
 export function settleUnit(

@@ -17,6 +17,8 @@ export interface Unit {
   output: Json;
   /** While it runs: whether it may not be repeated. */
   once: boolean;
+  /** Whether its retry is one that the destination asked for, as with a 429, and so no attempt. */
+  isHeldBack: boolean;
   /** The nested run, or the run that holds its guard. */
   run: string | null;
   prompt: string | null;
@@ -61,6 +63,7 @@ export function newUnit(): Unit {
     attempts: 0,
     output: null,
     once: false,
+    isHeldBack: false,
     run: null,
     prompt: null,
     since: 0,

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { type Json, type JsonObject, setMember, stringifyJson } from '#expression/json';
+import { ExpressionError } from '#expression/compile';
+import { canonicalJson, type Json, type JsonObject, setMember, stringifyJson } from '#expression/json';
 import type { Step } from '../../graph/domain/graph.js';
 import type { RunState } from './run.js';
 
@@ -25,12 +26,19 @@ export function withItem(scope: StepScope, { forEach }: Step, item: Json, index:
   return { ...scope, self: { index, [forEach!.item]: item } };
 }
 
-/** A declared key that a header cannot carry is replaced by its digest. */
+/** A declared key that a header cannot carry is replaced by its digest. An empty one would make all runs count as one. */
 export function declaredKey(value: Json): string {
+  if (value === null || value === '')
+    throw new ExpressionError('expression_failed', `gave ${stringifyJson(value)}, which is no key`, [
+      'task',
+      'idempotencyKey',
+    ]);
   const text = typeof value === 'string' ? value : stringifyJson(value);
   return /^[\x21-\x7e]{1,200}$/.test(text) ? text : hash('sha256', JSON.stringify(text));
 }
 
-export function ownKey({ id }: RunState, step: string, index: number | null): string {
-  return index === null ? `${id}.${step}` : `${id}.${step}.${index}`;
+/** It names the item too, because a list that is expanded again after `resume --from` may have another in that place. */
+export function ownKey({ id, steps }: RunState, step: string, index: number | null): string {
+  if (index === null) return `${id}.${step}`;
+  return `${id}.${step}.${index}.${hash('sha256', canonicalJson(steps.get(step)!.items![index])).slice(0, 8)}`;
 }

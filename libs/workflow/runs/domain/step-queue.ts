@@ -10,7 +10,7 @@ export class StepQueue {
   #head = 0;
   /** By when they need looking at. */
   readonly #parked = new Map<Index, number>();
-  /** Those that are being worked on, and those whose nested run is. */
+  /** Those that are being worked on, those whose nested run is, and those that were held back, as the next would be. */
   readonly #placed = new Set<Index>();
   #wakeAt = Infinity;
 
@@ -69,8 +69,8 @@ export class StepQueue {
       if (this.#unit(index).status === 'running') this.#park(index, this.#unit(index), now);
   }
 
-  #park(index: Index, { status, reason, run }: Unit, at: number): void {
-    if (status === 'running' && run !== null && reason === null) this.#placed.add(index);
+  #park(index: Index, { status, reason, run, isHeldBack }: Unit, at: number): void {
+    if (isHeldBack || (status === 'running' && run !== null && reason === null)) this.#placed.add(index);
     this.#parked.set(index, at);
     this.#wakeAt = Math.min(this.#wakeAt, at);
   }

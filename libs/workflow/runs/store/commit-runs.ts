@@ -27,7 +27,9 @@ export interface RunCommit {
  * Commits many runs in one statement. A run's part counts only if no one else has added to its log, and its slot has
  * not been claimed again. Answers, for each, whether it did.
  */
-export async function commitRuns(on: Queryable, commits: RunCommit[]): Promise<boolean[]> {
+export async function commitRuns(on: Queryable, offered: RunCommit[]): Promise<boolean[]> {
+  // Writes and releases go by the run's id, so those of a turn that lost its lease must not ride with its successor's.
+  const commits = [...new Map(offered.map((commit) => [commit.id, commit])).values()];
   const p = new Parameters();
   const given = tableOf(p, 'g', commits, {
     id: ['uuid', ({ id }) => id],
@@ -68,8 +70,8 @@ export async function commitRuns(on: Queryable, commits: RunCommit[]): Promise<b
     replanned<{ n: number }>(`with ${parts.join(',\n')} select n from gate`),
     p.values,
   );
-  const places = new Set(passed.map(({ n }) => n));
-  return commits.map((_, index) => places.has(index + 1));
+  const done = new Set(passed.map(({ n }) => commits[n - 1]));
+  return offered.map((commit) => done.has(commit));
 }
 
 const SLOT_CHANGES = [

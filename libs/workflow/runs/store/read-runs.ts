@@ -15,7 +15,7 @@ export interface RunRow {
   events: string | null;
 }
 
-export const SHORT_LOG_BYTES = 32 * 1024;
+const SHORT_LOG_BYTES = 32 * 1024;
 
 const FIND = replanned<RunRow>(
   `select id, workflow_id as "workflowId", revision, status, seq, bytes, case when $2 and bytes < ${SHORT_LOG_BYTES} then
@@ -30,6 +30,15 @@ export async function findRuns(
 ): Promise<(RunRow | undefined)[]> {
   const rows = new Map((await on.query(FIND, [ids, withEvents])).map((row) => [row.id, row]));
   return ids.map((id) => rows.get(id));
+}
+
+const NESTED = replanned<{ id: string }>(
+  'select id from pawl.runs where parent_id = $1 and finished_at is null',
+);
+
+/** Those that the run itself started, whether or not its log says so yet. */
+export async function unfinishedNested(on: Queryable, id: string): Promise<string[]> {
+  return (await on.query(NESTED, [id])).map((row) => row.id);
 }
 
 const LOCK = replanned<{ seq: number }>('select seq from pawl.runs where id = $1 for no key update');

@@ -9,6 +9,13 @@ const refused = (status, code) => ({ status, body: { status, code } });
 const names = async (team, collection) => (await team.client.listAll(collection)).map(({ name }) => name);
 const connection = (name) => ({ kind: 'connection', name, type: 'postgres', url: system.env.database_url });
 
+const modelOf = (name, value = 1) => ({ kind: 'model', name, methods: { get: { value } } });
+const workflowOf = (name, task = { approval: {} }) => ({
+  kind: 'workflow',
+  name,
+  steps: [{ name: 'ask', task }],
+});
+
 const ROLES = ['nobody', 'stranger', 'read', 'write', 'admin', 'operator'];
 const [OK, NO_TOKEN, FORBIDDEN, HIDDEN] = ['200', '401 unauthenticated', '403 forbidden', '404 not_found'];
 /** For each rule, the answers in the order of the roles. */
@@ -32,12 +39,14 @@ describe('each role', () => {
   let owner;
   let changes = 0;
 
-  /** `shop` is an automation with its thread and connection. `spare` is a thread and a connection that nothing uses. */
+  /** `shop` is an automation with its thread and connection. `spare` is a thread and a connection that nothing uses. Both also name a workflow and a model. */
   async function restore() {
     await teamSync(system, owner, 'shop');
     await system.client.apply([connection('spare')]);
     await owner.client.apply([{ kind: 'thread', name: 'spare' }]);
+    await owner.client.apply(['shop', 'spare'].flatMap((name) => [modelOf(name), workflowOf(name)]));
     const targets = [
+      ...['workflows/shop', 'models/shop', 'workflows/spare', 'models/spare'],
       'automations/shop',
       'threads/shop',
       'connections/shop',
@@ -69,7 +78,8 @@ describe('each role', () => {
       (table) => `(select md5(string_agg(t::text, '' order by t::text)) from pawl.${table} t) as ${table}`,
     );
     const { state } = await system.bus.manager.streams.info('PAWL_THREAD_shop');
-    return [await system.ownSql(`select ${digests.join()}`), state.last_seq];
+    const asked = `(select count(*) from pawl.run_events where events like '%"principal":%') as asked`;
+    return [await system.ownSql(`select ${digests.join()}, ${asked}`), state.last_seq];
   }
 
   /** Every role's answer. A refused request must also have changed nothing. */
@@ -86,6 +96,15 @@ describe('each role', () => {
     return answers;
   }
 
+  async function runThatIs(status) {
+    const { id } = await owner.client.startRun('shop');
+    const until = (each) => expect.poll(() => owner.client.run(id)).toMatchObject({ status: each });
+    await until('suspended');
+    if (status === 'failed') await owner.client.resolveStep(id, 'ask', { outcome: 'failed' });
+    await until(status);
+    return id;
+  }
+
   const changedSync = () => ({ ...syncDocument('shop'), retry: { max_attempts: ++changes } });
   const ownSync = () =>
     syncDocument(system.name('own'), { thread: 'shop', connection: 'shop', table: 'shop' });
@@ -98,7 +117,7 @@ describe('each role', () => {
     ['GET /documents.schema.json', 'token'],
     ['GET /catalog', 'token'],
     ['GET /health', 'token'],
-    ...['automations', 'threads', 'connections'].flatMap((collection) => [
+    ...['automations', 'threads', 'connections', 'workflows', 'models'].flatMap((collection) => [
       [`GET /${collection}`, 'token'],
       [`GET /${collection}/shop`, 'read'],
       [`GET /${collection}/shop/grants`, 'admin'],
@@ -129,6 +148,29 @@ describe('each role', () => {
       'operator',
       applying(() => ({ ...connection('spare'), url: `${system.env.database_url}_other` })),
     ],
+    ['POST /apply (a changed model)', 'write', applying(() => modelOf('shop', ++changes))],
+    [
+      'POST /apply (a changed workflow)',
+      'write',
+      applying(() => workflowOf('shop', { approval: { prompt: `${++changes}?` } })),
+    ],
+    ...[{ modelName: 'shop', method: 'get' }, { workflow: 'shop' }].map((task) => [
+      `POST /apply (a new workflow with a ${Object.keys(task)[0]})`,
+      'use in a document',
+      applying(() => workflowOf(system.name(), task)),
+    ]),
+    ['GET /models/shop/data', 'read'],
+    ['GET /workflows/shop/runs', 'read'],
+    ['POST /workflows/shop/runs', 'write', () => ({})],
+    ['POST /workflows/shop/runs (a dry run)', 'write', () => ({ dry_run: true })],
+    ['GET /runs', 'token'],
+    ['GET /runs/:suspended', 'read'],
+    ['GET /runs/:suspended/events', 'read'],
+    ['POST /runs/:suspended/cancel', 'write'],
+    ['POST /runs/:suspended/steps/ask/resolve', 'write', () => ({ outcome: 'succeeded' })],
+    ['POST /runs/:failed/resume', 'write'],
+    ['DELETE /workflows/spare', 'admin'],
+    ['DELETE /models/spare', 'admin'],
     ['DELETE /automations/shop', 'admin'],
     ['DELETE /threads/spare', 'admin'],
     ['DELETE /connections/spare', 'operator, if visible'],
@@ -144,7 +186,9 @@ describe('each role', () => {
     const [method, path] = route.split(' ');
     const prepare = async (caller) => {
       const id = path.includes(':id') && (await system.client.createToken('guest')).token_id;
-      return () => caller.http(method, path.replace(':id', id), body());
+      const [, status] = /^\/runs\/:(\w+)/.exec(path) ?? [];
+      const run = status && (await runThatIs(status));
+      return () => caller.http(method, path.replace(/:\w+/, run ?? id), body());
     };
     expect(await answersTo(prepare, /^DELETE \/\w+\/\w+$/.test(route))).toEqual(ANSWERS[rule]);
   });

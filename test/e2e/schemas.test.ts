@@ -154,6 +154,35 @@ describe('the OpenAPI document', () => {
     await call('listTokens', { name });
     await call('revokeTokens', { name });
 
+    const steps = [
+      { name: 'ask', task: { approval: { prompt: 'Go?' } } },
+      {
+        name: 'note',
+        depends: ['ask'],
+        forEach: { item: 'n', in: [1, 0] },
+        task: { modelName: name, method: 'note' },
+      },
+    ];
+    const model = {
+      kind: 'model',
+      name,
+      methods: { note: { value: '[1 / self.n][self.index]', writes: 'noted' } },
+    };
+    await call('apply', {}, { documents: [model, { kind: 'workflow', name, steps }] });
+    await call('startRun', { name }, { dry_run: true });
+    const run = await call('startRun', { name }, { inputs: { a: 1 }, request_id: 'r3' });
+    const until = (status) => expect.poll(() => call('getRun', run)).toMatchObject({ status });
+    await until('suspended');
+    await call('resolveStep', { ...run, step: 'ask' }, { outcome: 'succeeded' });
+    await until('failed');
+    await call('resumeRun', run, { from: 'ask' });
+    await until('suspended');
+    await call('cancelRun', run);
+    await call('listRunEvents', { ...run, limit: 100 });
+    await call('listRuns', { status: 'cancelled' });
+    await call('listWorkflowRuns', { name });
+    expect((await call('listData', { name })).items).toHaveLength(1);
+
     await call('listDocuments', { collection: 'connections', limit: 1 });
     await call('getDocument', resource);
     await call('deleteDocument', { collection: 'automations', name, request_id: 'r2' });

@@ -1,14 +1,19 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { deleteExpired } from '#database/expiry';
 import { expiredOfWorkflows } from '#workflow/retention';
 import { gate, startEndpoint } from '../support/endpoint.js';
-import { usePlugins } from '../support/plugins/use-plugins.js';
+import { run as execute, useProject } from '../support/plugins/project.js';
+import { ROOT, usePlugins } from '../support/plugins/use-plugins.js';
+import { CLI } from '../support/service.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 import { newTeam } from '../support/teams.js';
 import { flow, json, outline, over, post, QUICKLY, RunHandle, STOCK, step } from '../support/workflows.js';
 
-usePlugins(STOCK);
+const project = useProject();
+usePlugins(STOCK, project.path('seating.js'));
 const system = useSystem();
 const echo = { value: 'inputs' };
 const names = (records) => records.map(({ name }) => name);
@@ -442,4 +447,52 @@ describe('transform.call', () => {
     }
     expect((await change({ ...model.transform, filter: 'true' })).status).toBe(200);
   });
+});
+
+it('the manual works as written', async () => {
+  const pages = ['models', 'workflows', 'plugins'].map((page) =>
+    readFileSync(join(ROOT, `docs/${page}.md`), 'utf8'),
+  );
+  const blocks = (text, language) =>
+    [...text.matchAll(new RegExp(`^\`{3}${language}\\n(.*?)^\`{3}$`, 'gms'))].map(([, block]) => block);
+  const campus = await startEndpoint(({ body }) =>
+    body?.student === 'nobody' ? 422 : json({ card: 1, enrolled: true }),
+  );
+  await system.sql(`create table seats as select 'autumn' as term, null::text as student`);
+  writeFileSync(join(system.dir, 'manual.yaml'), blocks(pages.join(''), 'yaml').join('---\n'));
+  const { api_url: PAWL_URL, token: PAWL_TOKEN, database_url: CAMPUS_DATABASE_URL } = system.env;
+  const script = `set -e; pawl() { node "$CLI" "$@"; }; pawl apply -f manual.yaml\n${blocks(pages[1], 'sh')[0]}`;
+  const env = { CLI, PAWL_URL, PAWL_TOKEN, CAMPUS_DATABASE_URL, CAMPUS_URL: campus.url };
+  const result = await execute('bash', ['-c', script], system.dir, env);
+  console.log(result.output);
+  expect(result).toMatchObject({ failed: false, output: expect.stringContaining('"enrolled":3') });
+  expect(campus.accepted.map(({ student }) => student).sort()).toEqual(['ada', 'alan', 'grace']);
+
+  const guards = [
+    ...pages[1]
+      .split('Done means')[1]
+      .split('\n\n')[0]
+      .matchAll(/`(.*)`/g),
+  ].map(([, guard]) => guard);
+  const call = (modelName, method, guard?) => ({ name: system.name(), guard, task: { modelName, method } });
+  const steps = [
+    call('campus', 'seats'),
+    call('hall', 'assign'),
+    ...guards.map((guard) => call('campus', 'seats', guard)),
+  ];
+  const { start, run } = await flow(system, { methods: { echo }, steps });
+  expect((await run({ term: 'autumn', students: ['ada'], skipReport: true })).steps).toMatchObject([
+    { output: { rows: [{ free: 1 }] } },
+    { output: { seated: 1 } },
+    ...range(5).map(() => ({ reason: 'guarded' })),
+  ]);
+
+  const asking = await start({ term: 'spring', students: ['nobody'] }, 'approved-start');
+  await asking.until({ steps: [{ prompt: 'Enrol 1 students?' }, {}] });
+  await asking.resolve('ask', 'succeeded');
+  await expect.poll(() => campus.accepted.at(-1)?.text).toContain('1 of 1 iterations failed');
+  await system.command('weekly-start', 'run_now', { drive: 'monday' });
+  await expect
+    .poll(async () => (await system.client.runs('start-term', { status: 'succeeded' })).items.length)
+    .toBeGreaterThan(2);
 });

@@ -211,7 +211,9 @@ describe('the document schema', () => {
     const documents = readdirSync(join(ROOT, 'examples'), { recursive: true })
       .filter((file) => /\.ya?ml$/.test(file))
       .flatMap((file) => parseAllDocuments(readFileSync(join(ROOT, 'examples', file), 'utf8')))
-      .map((document) => document.toJS());
+      .map((document) => document.toJS())
+      // A file of a run's inputs is no document.
+      .filter((document) => 'kind' in document);
     expect(documents.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['sync', 'watchdog']));
     expect(documents.filter((document) => !fits(document))).toEqual([]);
   });

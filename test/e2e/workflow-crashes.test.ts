@@ -1,4 +1,4 @@
-import { globSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { gate } from '../support/endpoint.js';
@@ -100,7 +100,7 @@ it('a run goes on after Postgres has crashed under it', async () => {
   const { run, release, repeated, uncertain, expectWhole } = await halfway();
   const startedAt = async () =>
     (await system.ownSql('select pg_postmaster_start_time() as at'))[0].at.getTime();
-  const [before, [pidFile]] = [await startedAt(), globSync(join(system.dir, '**/postmaster.pid'))];
+  const [before, pidFile] = [await startedAt(), join(system.dir, 'postgres/data/postmaster.pid')];
   process.kill(Number.parseInt(readFileSync(pidFile, 'utf8')), 'SIGQUIT');
   await expect.poll(startedAt).toBeGreaterThan(before);
   release();

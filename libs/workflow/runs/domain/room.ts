@@ -15,14 +15,14 @@ export class Room {
 
   /** False if the run has to wait. Either way, call `leave`. */
   enter(holder: object, bytes: number): boolean {
-    return this.#hold(holder, bytes, ENTERING_BYTES) || this.#bytes - this.#longest() <= ENTERING_BYTES;
+    return this.#hold(holder, bytes, ENTERING_BYTES) || this.#bytes - this.#longest()[1] <= ENTERING_BYTES;
   }
 
   /** False if the run should give up its turn. */
   grow(holder: object, bytes: number): boolean {
     if (this.#hold(holder, bytes, STAYING_BYTES)) return true;
-    const longest = this.#longest();
-    return bytes === longest || this.#bytes - longest <= STAYING_BYTES;
+    const [longest, its] = this.#longest();
+    return longest === holder || this.#bytes - its <= STAYING_BYTES;
   }
 
   leave(holder: object): void {
@@ -37,7 +37,7 @@ export class Room {
     return (this.#bytes += bytes) <= limit;
   }
 
-  #longest(): number {
-    return Math.max(...this.#held.values());
+  #longest(): [holder: object, bytes: number] {
+    return [...this.#held].reduce((longest, each) => (each[1] > longest[1] ? each : longest));
   }
 }

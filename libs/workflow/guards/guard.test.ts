@@ -1,0 +1,24 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { parseJson } from '#expression/json';
+import { isTruthy } from './guard.js';
+
+it('takes only false, null, zero and what is empty as not done', () => {
+  const falsy = ['false', 'null', '0', '""', '[]', '{}'];
+  fc.assert(
+    fc.property(
+      fc.oneof(fc.json(), fc.constantFrom(...falsy)),
+      (text) => isTruthy(parseJson(text)) === !falsy.includes(text),
+    ),
+    { numRuns: 1000 },
+  );
+});
+
+it('knows a zero however it is written, and a number too small for a double', () => {
+  const number = fc.tuple(
+    fc.constantFrom('', '-'),
+    fc.stringMatching(/^[01](\.[007]{1,4})?$/),
+    fc.constantFrom('', 'e5', 'E-999', 'e+10'),
+  );
+  fc.assert(fc.property(number, (parts) => isTruthy(parseJson(parts.join(''))) === (Number(parts[1]) !== 0)));
+});

@@ -464,7 +464,6 @@ it('the manual works as written', async () => {
   const script = `set -e; pawl() { node "$CLI" "$@"; }; pawl apply -f manual.yaml\n${blocks(pages[1], 'sh')[0]}`;
   const env = { CLI, PAWL_URL, PAWL_TOKEN, CAMPUS_DATABASE_URL, CAMPUS_URL: campus.url };
   const result = await execute('bash', ['-c', script], system.dir, env);
-  console.log(result.output);
   expect(result).toMatchObject({ failed: false, output: expect.stringContaining('"enrolled":3') });
   expect(campus.accepted.map(({ student }) => student).sort()).toEqual(['ada', 'alan', 'grace']);
 

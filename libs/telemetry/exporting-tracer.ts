@@ -4,7 +4,7 @@ import { parseTraceParent } from '@opentelemetry/core';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import type { Tracer } from './tracing.js';
+import type { Tracer } from './span.js';
 
 const KINDS = { server: SpanKind.SERVER, client: SpanKind.CLIENT };
 /** A collector that is down must not hold up a service that is stopping. */

@@ -26,7 +26,7 @@ it('the example mirrors a table both ways, through writers, an open transaction 
       await system.sql(`insert into stock (warehouse, sku, quantity, details) values ('${warehouse}', ${1000 + n}, 1, 'null');
         update stock set quantity = quantity + 1, state = 'reserved' ${at(1 + (n % 200))};
         update stock set sku = -sku ${at(201 + (n % 100))};
-        delete from stock ${at(300 + (n % 200))};
+        delete from stock ${at(n % 3 === 0 ? 999 + n : 300 + (n % 200))};
         select pg_sleep(0.1)`);
     }
   };

@@ -216,3 +216,47 @@ describe('on_delete and on_filtered', () => {
     expect([await sync.rows('id'), (await sync.status()).receipts]).toEqual([[{ id: 3 }, { id: 9 }], 1]);
   });
 });
+
+it('reconciles a row that was delivered by a round that never committed', async () => {
+  await system.sql(
+    `create table a (id int primary key); create table b (like a including all); insert into a values (1), (2), (3)`,
+  );
+  const config = (table) => ({ connection: 'c', table, key: 'id' });
+  await system.client.apply([
+    { kind: 'connection', name: 'c', type: 'postgres', url: system.env.database_url },
+    {
+      kind: 'sync',
+      name: 's',
+      reconcile: true,
+      poll: { interval: '100ms' },
+      source: { port: 'postgres.table', config: config('a') },
+      sink: { port: 'postgres.table', config: config('b') },
+    },
+  ]);
+  const ids = async () => (await system.sql('select id from b order by 1')).map(({ id }) => id);
+  await expect.poll(ids).toEqual([1, 2, 3]);
+  const holder = await system.session();
+  await holder.query('begin; lock table b in share mode');
+  await system.sql('insert into a values (4)');
+  await expect.poll(() => system.sql('select from pg_locks where not granted')).toHaveLength(1);
+  await system.workers[0].kill();
+  await holder.query('commit').finally(() => holder.release());
+  await expect.poll(ids).toEqual([1, 2, 3, 4]);
+  await system.sql('delete from a where id in (1, 4); insert into a values (5)');
+  await system.revive();
+  await expect.poll(ids).toContain(5);
+  await system.command('s', 'run_now', { drive: 'reconcile' });
+  await expect.poll(ids).not.toContain(1);
+  expect(await ids()).toEqual([2, 3, 5]);
+});
+
+it('keeps no receipt for a record that was refused, and so never deletes a row that it did not write', async () => {
+  const { name, records, run, ids, status } = await mirror(3);
+  await system.sql(`insert into ${name} values (9, 9)`);
+  records.set('9', { id: 9, v: -1 }).set('0', { id: 0, v: -1 });
+  await run('main');
+  expect(await status()).toMatchObject({ receipts: 3, ledger: { dead: 2 } });
+  records.delete('9');
+  await run('reconcile');
+  expect(await ids()).toEqual([0, 1, 2, 9]);
+});

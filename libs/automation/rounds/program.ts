@@ -14,6 +14,8 @@ export interface SinkRules extends WriteRules, ReceiptRules {
   isKeyed: boolean;
   isOnce: boolean;
   copiesKey: boolean;
+  /** Whether a page that is read again may differ, so that receipts must be there before the write. */
+  expectsDeliveries: boolean;
 }
 
 /** An automation's document, compiled for the rounds of one of its drives. */
@@ -55,6 +57,10 @@ export function compileProgram(catalog: Catalog, document: AutomationDocument, d
       isKeyed: keyFields !== undefined || givesRefs || keepsOnePerKey,
       isOnce: sink.port.delivery === 'at_most_once',
       copiesKey: (keyFields ?? []).every((field) => isCopy(transform.expressionOf?.(field) ?? '')),
+      expectsDeliveries:
+        !givesRefs &&
+        operations.includes('delete') &&
+        (blueprint.reconcile !== null || (isPolled && (keepsReceipts || !!transform.each))),
       hasEach: transform.each !== undefined,
     },
     nextPoll: isPolled ? compileCadence(declaration.poll ?? { interval: '1m' }) : null,

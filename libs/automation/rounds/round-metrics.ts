@@ -1,7 +1,8 @@
 import { isInFlight } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
 import { counter, histogram } from '#telemetry/metrics';
-import { type Attributes, startSpan } from '#telemetry/tracing';
+import type { Attributes } from '#telemetry/span';
+import { startSpan } from '#telemetry/tracing';
 import type { Written } from '#delivery/sink-client';
 import type { Tally } from './domain/settle-round.js';
 

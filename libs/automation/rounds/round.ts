@@ -27,6 +27,7 @@ import type { Calls } from './calls.js';
 import type { Commit } from './domain/commit.js';
 import { answerEntries } from './domain/entry.js';
 import { matchAnswers } from './domain/match-answers.js';
+import { expectDeliveries, withdrawRefused } from './domain/note-delivery.js';
 import { type Acquired, deliveryKeyOf, type Plan, planRound } from './domain/plan-round.js';
 import type { Prepared } from './domain/prepare.js';
 import { recordIntents, settleRound } from './domain/settle-round.js';
@@ -115,6 +116,7 @@ export class Round {
       maxUnresolved: round.maxUnresolved,
     };
     const { commit, left, tally } = settleRound(this.drive, acquired, plan, result);
+    if (rules.expectsDeliveries) withdrawRefused(commit, plan.sendable, before.revision);
     feed.settle(left, wholePage);
     const more = feed.hasMore || wholePage?.more === true;
     if (!this.#trouble || this.#pace.offered > 0) {
@@ -232,6 +234,9 @@ export class Round {
         recordIntents(this.drive, acquired, plan, this.#write, deadlineAt, this.#attempt()),
       );
       this.drive = { ...this.drive, revision };
+    } else if (program.rules.expectsDeliveries) {
+      const expected = expectDeliveries(this.drive, plan.sendable);
+      if (expected.receipts.size > 0) this.drive = await this.#commit(expected);
     }
     lease.assertHeld();
     let hasWritten = false;

@@ -4,7 +4,7 @@ export class Sources0000000000002 extends ForwardMigration {
   protected readonly sql = `
     alter table pawl.drives add pull_at timestamptz, add traceparent text, add pass bigint not null default 0;
     alter table pawl.ledger add parts text, add created_at timestamptz not null default now();
-    alter table pawl.receipts add pass bigint not null default 0;
+    alter table pawl.receipts add pass bigint not null default 0, add expected_at bigint;
     create index receipts_by_destination on pawl.receipts (hashtextextended(receipt_set::text || destination, 0))
       where destination <> 'null';
 

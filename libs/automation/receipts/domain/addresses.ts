@@ -2,7 +2,13 @@
 export type Slots = ReadonlyMap<string, string | null>;
 
 /** A receipt to write or, with no destination at all, to drop. */
-export type ReceiptChange = { key: string; slot: string; destination: string | null | undefined };
+export interface ReceiptChange {
+  key: string;
+  slot: string;
+  destination: string | null | undefined;
+  /** The drive's revision when a round expected the delivery. Such a change leaves alone a receipt that was there before. */
+  expectedAt?: number;
+}
 
 /** The slot of a record that is not split by `each`. */
 export const WHOLE = '';

@@ -50,12 +50,13 @@ export async function findClaims(on: Queryable, set: string, destinations: reado
  */
 export function receiptWrites(changes: ReceiptChange[], parameters: Parameters) {
   const rowsOf = (list: ReceiptChange[]) => {
-    const rows = list.map(({ key, slot, destination = null }) => ({
+    const rows = list.map(({ key, slot, destination = null, expectedAt }) => ({
+      e: expectedAt,
       k: storedKey(key),
       s: slot,
       d: JSON.stringify(destination),
     }));
-    return `json_to_recordset(${parameters.add(JSON.stringify(rows), 'json')}) given (k text, s text, d text)`;
+    return `json_to_recordset(${parameters.add(JSON.stringify(rows), 'json')}) given (k text, s text, d text, e bigint)`;
   };
   const kept = changes.filter(({ destination }) => destination !== undefined);
   const dropped = changes.filter(({ destination }) => destination === undefined);
@@ -63,10 +64,10 @@ export function receiptWrites(changes: ReceiptChange[], parameters: Parameters) 
   let difference = '0';
   if (kept.length > 0) {
     parts.push(`receipted as (
-      insert into pawl.receipts as r (receipt_set, key_hash, slot, item_key, destination, pass)
-      select receipt_set, pawl.key_hash(k), s, k, d, pass from gate, ${rowsOf(kept)}
+      insert into pawl.receipts as r (receipt_set, key_hash, slot, item_key, destination, pass, expected_at)
+      select receipt_set, pawl.key_hash(k), s, k, d, pass, e from gate, ${rowsOf(kept)}
       on conflict (receipt_set, key_hash, slot) do update set destination = excluded.destination, pass = excluded.pass
-        where (r.destination, r.pass) <> (excluded.destination, excluded.pass)
+        where excluded.expected_at is null and (r.destination, r.pass) <> (excluded.destination, excluded.pass)
       returning xmax = 0 as is_new)`);
     difference += ' + (select count(*) from receipted where is_new)';
   }
@@ -75,6 +76,7 @@ export function receiptWrites(changes: ReceiptChange[], parameters: Parameters) 
     parts.push(`unreceipted as (
       delete from pawl.receipts r using ${given}
       where r.receipt_set = (select receipt_set from gate) and r.key_hash = pawl.key_hash(k) and r.slot = s
+        and (e is null or r.expected_at = e)
         and r.key_hash = any(array(select pawl.key_hash(k) from ${given}))
       returning 1)`);
     difference += ' - (select count(*) from unreceipted)';

@@ -1,5 +1,6 @@
+import type { Drive } from '../../drives/domain/drive.js';
 import { WHOLE } from '../../receipts/domain/addresses.js';
-import type { Commit } from './commit.js';
+import { type Commit, emptyCommit } from './commit.js';
 import type { Entry } from './entry.js';
 
 export interface ReceiptRules {
@@ -30,6 +31,42 @@ export function noteDelivery(commit: Commit, entry: Entry, rules: ReceiptRules):
     else forget(commit, key, WHOLE);
   } else if (ends && (answer?.status === 'delivered' || answer?.status === 'skipped'))
     forget(commit, key, WHOLE);
+}
+
+/**
+ * Receipts for records that are about to be sent. If the round never commits and a record leaves the source
+ * before the page is read again, nothing else would tell a reconcile pass that the destination has it.
+ */
+export function expectDeliveries(drive: Drive, entries: readonly Entry[]): Commit {
+  const commit = emptyCommit(drive);
+  for (const entry of entries) {
+    for (const { slot, ref } of expectedOf(entry)) {
+      commit.drive.hasReceiptedKeys = true;
+      commit.receipts.set(`${slot} ${entry.key}`, {
+        key: entry.key,
+        slot,
+        destination: ref,
+        expectedAt: drive.revision,
+      });
+    }
+  }
+  return commit;
+}
+
+/** Takes back the receipts that were expected for what the destination then refused. */
+export function withdrawRefused({ receipts }: Commit, entries: readonly Entry[], expectedAt: number): void {
+  for (const { key, answer, progress } of entries) {
+    for (const slot of progress?.refused ?? (answer?.status === 'failed' && !answer.retry ? [WHOLE] : [])) {
+      if (!receipts.has(`${slot} ${key}`))
+        receipts.set(`${slot} ${key}`, { key, slot, destination: undefined, expectedAt });
+    }
+  }
+}
+
+/** A ledger row is sent again as it is, and so needs none. */
+function expectedOf({ row, prepared, progress, writes }: Entry) {
+  if (row || prepared!.turned) return [];
+  return (progress?.sent ?? [{ ...writes[0]!, slot: WHOLE }]).filter(({ op }) => op === 'upsert');
 }
 
 function keep(commit: Commit, key: string, slot: string, destination: string | null): void {

@@ -31,14 +31,18 @@ export async function prepareNats(folder: Folder, program: NatsProgram): Promise
   return {
     serviceUrl: `nats://${NATS_SERVICE_USER}:${servicePassword}@${LOOPBACK}:${port}`,
     clientUrl: `nats://${NATS_CLIENT_USER}:${clientPassword}@${LOOPBACK}:${port}`,
-    plan: {
-      name: 'nats',
-      spawn: () =>
-        spawn(program.path, ['--config', configPath], { stdio: ['ignore', 'pipe', 'pipe'], detached: true }),
-      isReady: () => greets(port),
-      readLine: readNatsLine,
-      ending: { signal: 'SIGINT', graceMs: 10_000 },
-    },
+    plan: natsPlan(program, configPath, port),
+  };
+}
+
+export function natsPlan(program: NatsProgram, configPath: string, port: number): ProcessPlan {
+  return {
+    name: 'nats',
+    spawn: () =>
+      spawn(program.path, ['--config', configPath], { stdio: ['ignore', 'pipe', 'pipe'], detached: true }),
+    isReady: () => greets(port),
+    readLine: readNatsLine,
+    ending: { signal: 'SIGINT', graceMs: 10_000 },
   };
 }
 

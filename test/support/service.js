@@ -13,10 +13,10 @@ export class Service {
   #child;
   #exited;
 
-  constructor(
-    readonly name,
-    readonly env,
-  ) {}
+  /** `flags` are for Node itself. */
+  constructor(name, env, flags = []) {
+    Object.assign(this, { name, env, flags });
+  }
 
   get pid() {
     return this.#child.pid;
@@ -33,7 +33,7 @@ export class Service {
   async start() {
     if (this.isRunning) return this;
     const env = { ...process.env, PAWL_PORT: '0', PAWL_HOST: '127.0.0.1', ...this.env };
-    const child = spawn(process.execPath, [CLI, 'serve', this.name], {
+    const child = spawn(process.execPath, [...this.flags, CLI, 'serve', this.name], {
       env,
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     });
@@ -49,6 +49,13 @@ export class Service {
       void this.#exited.then(() => reject(new Error(`${this.name} ended:\n${this.output.join('\n')}`)));
     });
     return this;
+  }
+
+  /** For a module that `flags` has loaded into the process. Resolves with its answer, or with nothing if it ends first. */
+  async tell(message) {
+    const answered = once(this.#child, 'message').catch(() => []);
+    this.#child.send(message, () => {});
+    return (await Promise.race([answered, this.#exited.then(() => [])]))[0];
   }
 
   freeze() {

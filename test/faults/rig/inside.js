@@ -1,0 +1,18 @@
+// Loaded into each service before the product: a clock that can be set wrong, a look at the heap, and the mutant.
+import { register } from 'node:module';
+
+let skewMs = 0;
+
+globalThis.Date = new Proxy(Date, {
+  construct: (Real, args, target) =>
+    Reflect.construct(Real, args.length > 0 ? args : [Real.now() + skewMs], target),
+  get: (Real, key) => (key === 'now' ? () => Real.now() + skewMs : Real[key]),
+});
+
+process.on('message', (message) => {
+  skewMs = message.skewMs ?? skewMs;
+  if (message.collect) globalThis.gc();
+  process.send(process.memoryUsage());
+});
+
+if (process.env.FAULTS_MUTANT) register('./mutants.js', import.meta.url, { data: process.env.FAULTS_MUTANT });

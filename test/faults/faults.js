@@ -3,7 +3,10 @@ import { REPLICAS } from './rig/rig.js';
 const of = (...services) => REPLICAS.filter((name) => services.some((each) => name.startsWith(each)));
 /** Workers and sinks hold what is under way, so they are hit twice as often. */
 const SERVICES = [...REPLICAS, ...of('worker', 'sink')];
-const LINKS = [...SERVICES.flatMap((name) => [`${name}>postgres`, `${name}>nats`]), ...Array(4).fill(['shop', 'crm']).flat()];
+const LINKS = [
+  ...SERVICES.flatMap((name) => [`${name}>postgres`, `${name}>nats`]),
+  ...Array(4).fill(['shop', 'crm']).flat(),
+];
 
 const restarting = (signal) => async (rig, target, wait) => {
   const service = rig.services.get(target);
@@ -85,7 +88,9 @@ export const FAULTS = {
     weight: 3,
     targets: LINKS,
     mostMs: 6000,
-    inject: during((rig, target, size) => rig.links.get(target).forEach((proxy) => (proxy.delayMs = size * 800))),
+    inject: during((rig, target, size) =>
+      rig.links.get(target).forEach((proxy) => (proxy.delayMs = size * 800)),
+    ),
   },
   partition: {
     weight: 3,

@@ -31,16 +31,20 @@ const interrupted = new AbortController();
 const { signal } = interrupted;
 const log = (line) => console.error(`${new Date().toISOString().slice(11, 23)} ${line}`);
 setMaxListeners(0);
-for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupted.abort(new Error(name)));
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+  process.on(name, () => interrupted.abort(new Error(name)));
 setTimeout(() => interrupted.abort(new Error('the time limit')), program.opts().limit * 60_000);
 
 try {
   const { [scenario]: run } = await import(`./scenarios/${scenario}.js`);
   const { violations, ...figures } = await run({ ...program.opts(), signal, log });
   const kinds = [...groupBy(violations, ({ kind }) => kind)];
-  for (const [kind, all] of kinds) for (const { detail } of all.slice(0, 5)) log(`VIOLATION ${kind}: ${detail}`);
+  for (const [kind, all] of kinds)
+    for (const { detail } of all.slice(0, 5)) log(`VIOLATION ${kind}: ${detail}`);
   const counts = Object.fromEntries(kinds.map(([kind, { length }]) => [kind, length]));
-  console.log(JSON.stringify({ scenario, seed: program.opts().seed, ...figures, violations: counts }, null, 2));
+  console.log(
+    JSON.stringify({ scenario, seed: program.opts().seed, ...figures, violations: counts }, null, 2),
+  );
   process.exit(violations.length > 0 ? 1 : 0);
 } catch (error) {
   log(signal.aborted ? `Stopped by ${signal.reason.message}` : error.stack);

@@ -23,7 +23,8 @@ export function planFaults({ seed, faults: count, gapMs, natsNodes, only }) {
     };
   };
   const plan = Array.from({ length: count }, () => {
-    if (deck.length === 0) deck.push(...random.shuffled(kinds.flatMap(([kind, { weight }]) => Array(weight).fill(kind))));
+    if (deck.length === 0)
+      deck.push(...random.shuffled(kinds.flatMap(([kind, { weight }]) => Array(weight).fill(kind))));
     return draw(deck.pop());
   });
   if (count >= LONG_FROM && !only)
@@ -47,7 +48,11 @@ export async function injectFaults(rig, plan, onFault) {
     if (service && !service.isRunning) await reviveDead(rig, [target]);
     const wait = Object.assign(() => rig.sleep(forMs), { ms: forMs });
     const injected = Promise.resolve(FAULTS[kind].inject(rig, target, wait, size))
-      .catch((error) => rig.signal.aborted || rig.violated('not_mended', `${kind} of ${target}: ${error.message.slice(-600)}`))
+      .catch(
+        (error) =>
+          rig.signal.aborted ||
+          rig.violated('not_mended', `${kind} of ${target}: ${error.message.slice(-600)}`),
+      )
       .then(() => active.delete(busy));
     active.set(busy, injected);
   }

@@ -14,7 +14,8 @@ export function* checkFinalRows(acked, rows, ledger) {
   for (const [key, changes] of groupBy(acked, ({ key }) => key)) {
     const last = changes.findLast(({ isBad }) => !isBad);
     const wanted = last?.op === 'upsert' ? last.n : undefined;
-    if (found.get(key) !== wanted) yield violation('diverged', `row ${key} has ${found.get(key)}, not ${wanted}`);
+    if (found.get(key) !== wanted)
+      yield violation('diverged', `row ${key} has ${found.get(key)}, not ${wanted}`);
     if (changes.at(-1).isBad && !refused.has(`${key}`))
       yield violation('lost', `the refused event ${changes.at(-1).n} is not in the ledger`);
     found.delete(key);
@@ -27,7 +28,8 @@ export function* checkCommitOrder(commits) {
   const least = new Map();
   for (const { id, n } of commits) {
     const floor = least.get(id) ?? 0;
-    if (n !== null && n < floor) yield violation('reordered', `row ${id} went back to event ${n} from ${floor}`);
+    if (n !== null && n < floor)
+      yield violation('reordered', `row ${id} went back to event ${n} from ${floor}`);
     least.set(id, n ?? Math.floor(floor) + 0.5);
   }
 }

@@ -9,13 +9,16 @@ export function* checkRuns({ orders, charges, notices, resolved, runs }) {
     if (!noticesOf.has(order)) yield violation('lost', `order ${order} never reached its last step`);
     if (ids.size > 1) yield violation('doubled', `order ${order} has ${ids.size} runs`);
   }
-  if (runs.length > orders.length) yield violation('doubled', `${runs.length} runs for ${orders.length} orders`);
-  for (const { id, status } of runs) if (status !== 'succeeded') yield violation('run_unfinished', `${id} is ${status}`);
+  if (runs.length > orders.length)
+    yield violation('doubled', `${runs.length} runs for ${orders.length} orders`);
+  for (const { id, status } of runs)
+    if (status !== 'succeeded') yield violation('run_unfinished', `${id} is ${status}`);
   const chargesOf = groupBy(charges, ({ account }) => account);
   for (const account of distinct(orders, 'account')) {
     const count = chargesOf.get(account)?.length ?? 0;
     if (count > 1) yield violation('repeated', `account ${account} was charged ${count} times`);
-    if (count === 0 && !resolved.has(account)) yield violation('lost', `account ${account} was never charged`);
+    if (count === 0 && !resolved.has(account))
+      yield violation('lost', `account ${account} was never charged`);
   }
   yield* checkKeys(notices, 'order');
 }

@@ -24,7 +24,8 @@ export const MUTANTS = {
 
 function mutate(source, { module, from, to }) {
   const parts = source.split(from);
-  if (parts.length !== 2) throw new Error(`The mutant no longer applies: ${module} must hold "${from}" once.`);
+  if (parts.length !== 2)
+    throw new Error(`The mutant no longer applies: ${module} must hold "${from}" once.`);
   return parts.join(to);
 }
 

@@ -14,7 +14,10 @@ import { Api } from './api.js';
 import { Receiver } from './receiver.js';
 import { natsIn, postgresIn } from './servers.js';
 
-export const REPLICAS = ['intake', 'dispatcher', 'worker', 'sink'].flatMap((name) => [`${name}-0`, `${name}-1`]);
+export const REPLICAS = ['intake', 'dispatcher', 'worker', 'sink'].flatMap((name) => [
+  `${name}-0`,
+  `${name}-1`,
+]);
 
 const FLAGS = ['--expose-gc', '--import', new URL('inside.js', import.meta.url).href];
 
@@ -104,14 +107,26 @@ export class Rig {
 
     const link = async (name, ...targets) => {
       const proxies = [];
-      for (const target of targets) proxies.push(await new Proxy(target, await folder.ports.reserveAny()).up());
+      for (const target of targets)
+        proxies.push(await new Proxy(target, await folder.ports.reserveAny()).up());
       this.links.set(name, proxies);
       this.#undo.push(() => Promise.all(proxies.map((proxy) => proxy.down())));
       return proxies.map(({ url }) => url).join();
     };
     const connections = [
-      { kind: 'connection', name: 'shop', type: 'postgres', url: await link('shop', this.postgres.scratchUrl) },
-      { kind: 'connection', name: 'crm', type: 'http', url: await link('crm', this.receiver.url), timeout: '5s' },
+      {
+        kind: 'connection',
+        name: 'shop',
+        type: 'postgres',
+        url: await link('shop', this.postgres.scratchUrl),
+      },
+      {
+        kind: 'connection',
+        name: 'crm',
+        type: 'http',
+        url: await link('crm', this.receiver.url),
+        timeout: '5s',
+      },
     ];
     const key = randomUUID();
     for (const name of REPLICAS) {

@@ -56,7 +56,12 @@ export class Commands {
     const violations = [];
     for (const automation of new Set(this.#sent.map((each) => each.automation))) {
       const history = await this.#rig.api.all((client, paging) => client.history(automation, paging));
-      violations.push(...checkCommands(this.#sent.filter((each) => each.automation === automation), history));
+      violations.push(
+        ...checkCommands(
+          this.#sent.filter((each) => each.automation === automation),
+          history,
+        ),
+      );
     }
     return { counts: { commands: this.#sent.length }, violations };
   }

@@ -8,7 +8,8 @@ const COPIES = ['stock_polled', 'stock_captured'];
 export async function mirrors(context) {
   const { rig, seed, seconds } = context;
   const random = new Random(seed, 'stock');
-  for (const table of ['stock', ...COPIES]) await rig.sql(`create table ${table} (id int primary key, n int)`);
+  for (const table of ['stock', ...COPIES])
+    await rig.sql(`create table ${table} (id int primary key, n int)`);
   await rig.sql(`insert into stock select id, 0 from generate_series(1, ${ROWS}) id`);
   const mirror = (name, port, rest) => {
     const source = { port, config: { connection: 'shop', table: 'stock' } };

@@ -19,9 +19,17 @@ const REPORT_MS = 15_000;
  * Runs every workload, with random commands, beside `disturb`. The load keeps pace with `progress`, from 0 to 1, and
  * is sized for a run of `seconds`. Then the system must heal, with no command but for what is uncertain.
  */
-export async function underLoad(rig, { seed, events, seconds, log, commandGapMs = 8000, healMs = HEAL_MS }, progress, disturb) {
+export async function underLoad(
+  rig,
+  { seed, events, seconds, log, commandGapMs = 8000, healMs = HEAL_MS },
+  progress,
+  disturb,
+) {
   let [isOver, end] = [false];
-  const load = { progress: () => (isOver ? 1 : progress()), ended: new Promise((resolve) => (end = resolve)) };
+  const load = {
+    progress: () => (isOver ? 1 : progress()),
+    ended: new Promise((resolve) => (end = resolve)),
+  };
   const commands = new Commands(rig, seed);
   const workloads = [];
   for (const make of WORKLOADS) workloads.push(await make({ rig, seed, events, seconds, load, commands }));

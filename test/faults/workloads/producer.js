@@ -5,7 +5,7 @@ const LARGEST_BATCH = 2000;
 
 /** Calls `send` with how many are due, as far as `load` has got, until all of `total` are sent. */
 export async function paced({ rig, load }, total, send) {
-  for (let sent = 0; sent < total; ) {
+  for (let sent = 0; sent < total;) {
     const count = Math.min(LARGEST_BATCH, Math.floor(total * load.progress()) - sent);
     if (count > 0) await send(count);
     sent += Math.max(0, count);
@@ -36,7 +36,12 @@ export class Producer {
       // Squared, so that a few records change in nearly every page.
       const key = Math.floor((random.next() ** 2 * this.records) / this.lanes) * this.lanes + lane;
       const op = random.chance(this.deletes) ? 'delete' : 'upsert';
-      return { n: count++ * this.lanes + lane + 1, key, op, isBad: op === 'upsert' && random.chance(this.bad) };
+      return {
+        n: count++ * this.lanes + lane + 1,
+        key,
+        op,
+        isBad: op === 'upsert' && random.chance(this.bad),
+      };
     };
     return paced(this.context, Math.ceil(this.total / this.lanes), async (size) => {
       const changes = Array.from({ length: size }, next);

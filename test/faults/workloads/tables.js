@@ -15,7 +15,13 @@ const TABLES = `
 /** Keyed upserts and deletes into `accounts`. A later change hides a lost one there, so `journal` gets a row for each. */
 export async function tables(context) {
   const { rig, events } = context;
-  const producer = new Producer(context, 'changes', { total: events, records: 5000, lanes: 4, deletes: 0.1, bad: 0.0005 });
+  const producer = new Producer(context, 'changes', {
+    total: events,
+    records: 5000,
+    lanes: 4,
+    deletes: 0.1,
+    bad: 0.0005,
+  });
   await rig.sql(TABLES);
   return {
     documents: [

@@ -14,7 +14,9 @@ export function timers(context) {
   ];
   const span = { everyMs: EVERY_MS };
   const firings = (name) =>
-    effects.filter(({ schedule }) => schedule === name).map((each) => ({ ...each, at: Date.parse(each.due_at) }));
+    effects
+      .filter(({ schedule }) => schedule === name)
+      .map((each) => ({ ...each, at: Date.parse(each.due_at) }));
   return {
     documents: [{ kind: 'sync', name: 'ticks', schedules, sink: httpSink('/tick'), retry: RETRY }],
     async run() {

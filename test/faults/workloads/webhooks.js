@@ -40,7 +40,10 @@ export function payments(context) {
   const random = new Random(seed, 'operator');
   const [doubted, discarded, replays] = [new Set(), new Set(), new Map()];
   return {
-    documents: [{ kind: 'thread', name: 'payments' }, threadSync('payments', 'payments', httpSink('/pay', 'http.once'))],
+    documents: [
+      { kind: 'thread', name: 'payments' },
+      threadSync('payments', 'payments', httpSink('/pay', 'http.once')),
+    ],
     run: () => producer.run(),
     async tend() {
       const items = await rig.api.ledger('payments', 'uncertain');

@@ -24,9 +24,9 @@ const WITNESS = `
 
 /** The counts that status reports are kept apart from the rows that they count. */
 const MISCOUNTED = `
-  select a.name, state, kept, counted from pawl.drives d join pawl.automations a on a.id = automation_id,
+  select a.name, s.state, kept, counted from pawl.drives d join pawl.automations a on a.id = automation_id,
     lateral (values ('retrying', retrying), ('waiting', waiting), ('uncertain', uncertain), ('dead', dead)) s (state, kept),
-    lateral (select count(*) as counted from pawl.ledger l where drive_id = d.id and l.state = s.state) l
+    lateral (select count(*) as counted from pawl.ledger l where drive_id = d.id and l.state = s.state) n
   where kept <> counted
   union all
   select name, 'receipts', receipts, counted from pawl.drives d,
@@ -35,7 +35,8 @@ const MISCOUNTED = `
 
 export async function witness({ rig }) {
   await rig.ownSql(WITNESS);
-  const found = async (kind, sql) => (await rig.ownSql(sql)).map((row) => ({ kind, detail: JSON.stringify(row) }));
+  const found = async (kind, sql) =>
+    (await rig.ownSql(sql)).map((row) => ({ kind, detail: JSON.stringify(row) }));
   return {
     documents: [],
     async check() {

@@ -62,12 +62,15 @@ export function workflows(context) {
     documents: DOCUMENTS,
     run: () =>
       paced(context, 4 * seconds, async (count) => {
-        for (; count > 0; count -= 12) await Promise.all(Array.from({ length: Math.min(12, count) }, next).map(place));
+        for (; count > 0; count -= 12)
+          await Promise.all(Array.from({ length: Math.min(12, count) }, next).map(place));
       }),
     async tend() {
       for (const { id } of await runs('suspended')) {
         resolved.add((await api.call((client) => client.run(id))).inputs.account);
-        await api.call((client) => client.resolveStep(id, 'charge', { outcome: 'succeeded' }).catch(unlessSettled));
+        await api.call((client) =>
+          client.resolveStep(id, 'charge', { outcome: 'succeeded' }).catch(unlessSettled),
+        );
       }
     },
     async unfinished() {

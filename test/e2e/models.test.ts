@@ -352,6 +352,13 @@ describe('the workflow ports', () => {
     await expect
       .poll(async () => (await system.client.runs(timed.name, { status: 'succeeded' })).items.length)
       .toBeGreaterThan(1);
+    const other = await newTeam(system, 'other', { operator: true });
+    const stored = await system.client.get('automations', timed.name);
+    const documents = [
+      { kind: 'workflow', name: 'theirs', steps: [{ name: 'a', task: { approval: {} } }] },
+      { ...stored, sink: { ...sink, config: { workflow: 'theirs' } } },
+    ];
+    await expect(other.client.apply(documents)).rejects.toMatchObject({ code: 'authority_required' });
     await system.client.deleteAutomation(timed.name, timed.name);
     expect(timed.endpoint.accepted).toMatchObject([{ schedule: 'often', a: 1 }]);
   });
@@ -426,6 +433,13 @@ describe('transform.call', () => {
     expect(codes.sort()).toEqual(['2 http_404', '3 expression_failed']);
     expect(await sync.rows()).toEqual([0, 1, ...range(295, 5)].map((id) => ({ id, v: id })));
     expect(model.paths()).toHaveLength(302);
+  });
+
+  it('takes no method that is at most once', async () => {
+    const { transform } = await lookUp(() => 200, { delivery: 'at_most_once' });
+    await expect(tableSync(system, { transform })).rejects.toMatchObject({
+      extras: { errors: [{ code: 'method_not_repeatable', path: ['transform', 'call', 'method'] }] },
+    });
   });
 
   it('runs in a preview only when asked, and is changed only by the subject', async () => {

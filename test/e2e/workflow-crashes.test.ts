@@ -4,7 +4,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { gate } from '../support/endpoint.js';
 import { range } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
-import { flow, outline, over, post, step } from '../support/workflows.js';
+import { flow, json, outline, over, post, step } from '../support/workflows.js';
 
 const system = useSystem();
 
@@ -47,16 +47,28 @@ async function halfway() {
 it.each([
   ['the worker', () => system.workers[0]],
   ['the sink host', () => system.sink],
-])('after a kill of %s, only what was in flight repeats, or is uncertain', async (_, service) => {
-  const { run, release, repeated, uncertain, expectWhole } = await halfway();
-  await service().kill();
-  release();
-  await system.revive();
-  await run.until('suspended');
-  expect([repeated('/again'), await uncertain()]).toEqual([range(4, 40), range(4, 40)]);
-  for (const index of range(4, 40)) await run.resolve('once', 'succeeded', { index });
-  await expectWhole();
-});
+])(
+  'after a kill of %s, only what was in flight is guarded again, repeats, or is uncertain',
+  async (_, service) => {
+    const { run, release, repeated, uncertain, expectWhole } = await halfway();
+    let isMade = false;
+    const asked = await flow(system, {
+      answer: ({ path }) => (path === '/exists' ? json(isMade) : (isMade = true) && gate().opened),
+      methods: { exists: post('/exists'), make: post('/make') },
+      steps: [step('make', { guard: 'model.method("$name", "exists")' })],
+    });
+    const making = await asked.start();
+    await expect.poll(() => isMade).toBe(true);
+    await service().kill();
+    release();
+    await system.revive();
+    expect(outline(await making.ended())).toEqual(['make guarded']);
+    await run.until('suspended');
+    expect([repeated('/again'), await uncertain()]).toEqual([range(4, 40), range(4, 40)]);
+    for (const index of range(4, 40)) await run.resolve('once', 'succeeded', { index });
+    await expectWhole();
+  },
+);
 
 it('a frozen worker that thaws after a takeover adds nothing, and one without the role takes no run', async () => {
   const [rounds, runs] = ['rounds', 'runs'].map((role) =>

@@ -180,6 +180,19 @@ describe('a guard', () => {
     expect(bills.endpoint.requests).toHaveLength(2);
   });
 
+  it('is free for a workflow that was deleted and declared again', async () => {
+    const held = gate();
+    const bills = await once(({ body }) => (body.first ? held.opened : 200));
+    const document = await system.client.get('workflows', bills.name);
+    const first = await bills.start({ bill: 1, first: true });
+    await bills.received(1);
+    await first.cancel();
+    await system.client.delete('workflows', bills.name);
+    await bills.apply(document);
+    held.open(422);
+    expect(outline(await bills.run({ bill: 1 }))).toEqual(['pay succeeded']);
+  });
+
   it('acts once for an item that a list holds twice, and for racing runs of a value method', async () => {
     const twice = await flow(system, {
       methods: { note: { ...echo, writes: '${{ inputs.n }}' } },
@@ -617,6 +630,21 @@ describe('a nested workflow', () => {
     const late = await (await nesting([ask()], { timeout: '100ms' })).run();
     expect(outline(late)).toEqual(['inner failed timeout']);
     await innerOf(late).until('cancelled');
+  });
+
+  it('is cancelled without waiting for a call of its parent', async () => {
+    const held = gate();
+    const outer = await nesting([ask()], {}, () => held.opened);
+    await outer.setSteps([
+      { name: 'inner', task: { workflow: '$name-inner' } },
+      step('a', { timeout: '5m' }),
+    ]);
+    const run = await outer.start();
+    const inner = innerOf(await run.until({ steps: [{ reason: 'workflow' }, { status: 'running' }] }));
+    await run.cancel();
+    await inner.until('cancelled');
+    expect(outline(await run.get())[1]).toBe('a running');
+    held.open(200);
   });
 
   it('runs once for each iteration, and once for all runs with one idempotency key', async () => {

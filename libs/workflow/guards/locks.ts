@@ -48,6 +48,12 @@ export async function takeLocks(on: Queryable, locks: Lock[]): Promise<Taken[]> 
   });
 }
 
+/** For a run that was deleted before it could let go. */
+export async function releaseAllLocks(on: Queryable, run: string): Promise<void> {
+  const parameters = new Parameters();
+  await on.query(replanned(releaseLocksSql([{ run }], parameters, 'true')), parameters.values);
+}
+
 /** `condition` may test `run`. A released lock keeps its row for a while, which is what `isNew` goes by. */
 export function releaseLocksSql(releases: Release[], parameters: Parameters, condition: string): string {
   const given = tableOf(parameters, 'g', releases, {

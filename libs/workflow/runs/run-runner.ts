@@ -3,7 +3,7 @@ import type { Logger } from '#host/logger';
 import type { Methods } from '#models/methods';
 import { Fenced, type Lease } from '#slots/lease';
 import { deleteSlot } from '#slots/store';
-import { type Lock, takeLocks } from '../guards/locks.js';
+import { type Lock, releaseAllLocks, takeLocks } from '../guards/locks.js';
 import { Room } from './domain/room.js';
 import type { RunLog } from './run-log.js';
 import { RunGone, RunTurn } from './run-turn.js';
@@ -39,6 +39,7 @@ export class RunRunner {
     } catch (error) {
       if (error instanceof Fenced) return lease.now();
       if (!(error instanceof RunGone)) throw error;
+      await releaseAllLocks(this.#services.log.database, id);
       await deleteSlot(this.#services.log.database, id);
       return null;
     } finally {

@@ -33,6 +33,7 @@ export class RunTurn implements Turn {
   #opening: Promise<Journal> | undefined;
   #wake: (() => void) | undefined;
   #isWoken = false;
+  #isCommanded = false;
   #nestedChanges = 0;
   #burst = { until: 0, methods: new Map<string, Promise<FoundMethod>>() };
 
@@ -65,6 +66,7 @@ export class RunTurn implements Turn {
 
   /** A person has added to the log. */
   commanded(): void {
+    this.#isCommanded = true;
     this.#schedule?.journal.doubt();
   }
 
@@ -98,6 +100,8 @@ export class RunTurn implements Turn {
 
   async #drive(journal: Journal): Promise<number | null> {
     const [{ run }, schedule, { lease }] = [journal, this.#schedule, this];
+    // The wind-up does this too, but only after every call has ended, and nested runs must not go on until then.
+    if (run.status === 'cancelled' && this.#busy.size > 0) await cancelNested(this.log, run).catch(this.warn);
     for (let sliceEnd = lease.now() + SLICE_MS; ;) {
       if (journal.isOutdated) throw new Outdated();
       lease.assertHeld();
@@ -186,6 +190,7 @@ export class RunTurn implements Turn {
       this.lease.assertHeld();
       try {
         const { id, epoch } = this.lease.claim;
+        this.#isCommanded = false;
         const [row, isCurrent] = await Promise.all([this.log.find(id), this.log.isCurrent({ id, epoch })]);
         if (row && !isCurrent) this.lease.lose();
         else return await this.#open(row);
@@ -204,6 +209,8 @@ export class RunTurn implements Turn {
       this.#signal();
     });
     this.#schedule = new Schedule(journal, this.#busy);
+    // A command that came while the log was being read may not be in it.
+    if (this.#isCommanded) journal.doubt();
     return journal;
   }
 

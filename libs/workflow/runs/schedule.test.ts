@@ -122,7 +122,7 @@ class Simulation {
         ),
       );
     if (!expands && ['succeeds', 'guarded'].includes(fate)) this.done.add(`${step.name} ${index}`);
-    expect(unit.attempts).toBeLessThanOrEqual(3);
+    expect(unitOf(this.run, step.name, index).attempts).toBeLessThanOrEqual(3);
     const busy = this.busy.get(step.name);
     if (busy.delete(index) && busy.size === 0) this.busy.delete(step.name);
     this.schedule.giveBack(job, this.now, this.now);

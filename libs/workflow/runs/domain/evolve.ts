@@ -4,6 +4,9 @@ import { isFinished, isSettled, newStep, newUnit, type RunState, type StepState,
 /** An event as it is stored. Its `seq` is its place in the log. */
 export type Logged = RunFact & Pick<RunEvent, 'at'>;
 
+/** Stands for every iteration that has had no event, so that a run's memory follows the length of its log. */
+const UNTOUCHED = Object.freeze(newUnit());
+
 /** Folds one event into the state. It changes the state in place, because a copy for each of 100,000 iterations would not do. */
 export function evolve(run: RunState, event: Logged): RunState {
   run.seq += 1;
@@ -28,7 +31,7 @@ export function evolve(run: RunState, event: Logged): RunState {
       const step = run.steps.get(event.step)!;
       Object.assign(step, {
         items: event.items,
-        iterations: event.items.map(newUnit),
+        iterations: event.items.map(() => UNTOUCHED),
         open: event.items.length,
       });
       sumUp(step);
@@ -44,12 +47,17 @@ export function evolve(run: RunState, event: Logged): RunState {
 function evolveStep(step: StepState, event: Logged & StepPlace): void {
   if (event.index === null) {
     // A resumed `forEach` may be settled as a whole, if what it depends on has turned out otherwise.
-    for (const unit of step.iterations) if (!isSettled(unit)) evolveUnit(unit, event);
+    for (const [index, unit] of step.iterations.entries())
+      if (!isSettled(unit)) evolveUnit(touch(step, index), event);
     return evolveUnit(step.whole, event);
   }
-  const unit = step.iterations[event.index]!;
+  const unit = touch(step, event.index);
   evolveUnit(unit, event);
   if (isSettled(unit) && --step.open === 0) sumUp(step);
+}
+
+function touch({ iterations }: StepState, index: number): Unit {
+  return iterations[index] === UNTOUCHED ? (iterations[index] = newUnit()) : iterations[index]!;
 }
 
 function evolveUnit(unit: Unit, event: Logged & StepPlace): void {
@@ -122,7 +130,7 @@ function reopen({ graph, steps }: RunState, from: string | null): void {
     else if (step.items === null) step.whole = newUnit();
     else {
       step.open = step.iterations.filter(isUnfinished).length;
-      step.iterations = step.iterations.map((unit) => (isUnfinished(unit) ? newUnit() : unit));
+      step.iterations = step.iterations.map((unit) => (isUnfinished(unit) ? UNTOUCHED : unit));
       sumUp(step);
     }
   }

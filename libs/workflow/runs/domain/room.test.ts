@@ -30,6 +30,6 @@ it('puts out runs that grow together, until the rest fit', () => {
       staying.delete(run);
     }
     expect(staying.size).toBeGreaterThan(0);
-    expect((staying.size - 1) * size).toBeLessThanOrEqual(24 + size);
+    expect((staying.size - 1) * size).toBeLessThanOrEqual(17 + size);
   }
 });

@@ -2,8 +2,8 @@ const MiB = 1024 * 1024;
 /** What any run may hold. */
 const FREE_BYTES = 32 * 1024;
 /** The gap between these keeps a run from being loaded only to be put out again. */
-const ENTERING_BYTES = 12 * MiB;
-const STAYING_BYTES = 24 * MiB;
+const ENTERING_BYTES = 8 * MiB;
+const STAYING_BYTES = 16 * MiB;
 
 /**
  * Bounds the memory that a worker gives to long logs. The longest is not counted and always stays, so a log of any
@@ -33,8 +33,8 @@ export class Room {
   #hold(holder: object, bytes: number, limit: number): boolean {
     if (bytes <= FREE_BYTES) return true;
     this.leave(holder);
-    this.#held.set(holder, bytes);
-    return (this.#bytes += bytes) <= limit;
+    this.#held.set(holder, bytes - FREE_BYTES);
+    return (this.#bytes += bytes - FREE_BYTES) <= limit;
   }
 
   #longest(): [holder: object, bytes: number] {

@@ -45,7 +45,8 @@ it('splits a crowd into batches of 500', async () => {
 });
 
 it('shares a lookup among those who ask together, and gives no one an answer older than the question', async () => {
-  let [lookups, late] = [0, undefined];
+  let lookups = 0;
+  let late;
   const lookUp = shared(async (name) => {
     late ??= lookUp('a');
     return `${name}${++lookups}`;

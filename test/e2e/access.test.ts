@@ -46,7 +46,10 @@ describe('each role', () => {
     await owner.client.apply([{ kind: 'thread', name: 'spare' }]);
     await owner.client.apply(['shop', 'spare'].flatMap((name) => [modelOf(name), workflowOf(name)]));
     const targets = [
-      ...['workflows/shop', 'models/shop', 'workflows/spare', 'models/spare'],
+      'workflows/shop',
+      'models/shop',
+      'workflows/spare',
+      'models/spare',
       'automations/shop',
       'threads/shop',
       'connections/shop',

@@ -479,7 +479,11 @@ it('the manual works as written', async () => {
   const env = { CLI, PAWL_URL, PAWL_TOKEN, CAMPUS_DATABASE_URL, CAMPUS_URL: campus.url };
   const result = await execute('bash', ['-c', script], system.dir, env);
   expect(result).toMatchObject({ failed: false, output: expect.stringContaining('"enrolled":3') });
-  expect(campus.accepted.map(({ student }) => student).sort()).toEqual(['ada', 'alan', 'grace']);
+  expect(campus.accepted.map(({ student }) => student).sort((a, b) => a.localeCompare(b))).toEqual([
+    'ada',
+    'alan',
+    'grace',
+  ]);
 
   const guards = [
     ...pages[1]

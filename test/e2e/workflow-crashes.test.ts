@@ -53,7 +53,10 @@ it.each([
     const { run, release, repeated, uncertain, expectWhole } = await halfway();
     let isMade = false;
     const asked = await flow(system, {
-      answer: ({ path }) => (path === '/exists' ? json(isMade) : (isMade = true) && gate().opened),
+      answer({ path }) {
+        isMade ||= path === '/make';
+        return path === '/make' ? gate().opened : json(isMade);
+      },
       methods: { exists: post('/exists'), make: post('/make') },
       steps: [step('make', { guard: 'model.method("$name", "exists")' })],
     });

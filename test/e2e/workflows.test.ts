@@ -98,8 +98,20 @@ describe('a guard', () => {
   const [known, missing] = ['data.latest("$name", "known")', 'data.latest("$name", "missing")'];
   const GUARDS = {
     succeeded: [
-      ...['false', 'null', 'inputs.?absent', '0', '0.0', '""', '[]', '{}', 'inputs.zero', '!inputs.on'],
-      ...[missing, `${missing}.attributes.id`, `${missing}["attributes"].a.b > 1`, `${missing} != null`],
+      'false',
+      'null',
+      'inputs.?absent',
+      '0',
+      '0.0',
+      '""',
+      '[]',
+      '{}',
+      'inputs.zero',
+      '!inputs.on',
+      missing,
+      `${missing}.attributes.id`,
+      `${missing}["attributes"].a.b > 1`,
+      `${missing} != null`,
       `${known} == null`,
       `${known}.attributes.?typo.orValue(false)`,
       `${missing}.?attributes.?id.orValue("") == "x"`,
@@ -113,7 +125,15 @@ describe('a guard', () => {
       `data.latest("$name", ${missing}.attributes.id)`,
     ],
     guarded: [
-      ...['true', '1', '-0.5', '"no"', '[0]', '{"a": null}', '!inputs.off', known, `${known}.attributes.id`],
+      'true',
+      '1',
+      '-0.5',
+      '"no"',
+      '[0]',
+      '{"a": null}',
+      '!inputs.off',
+      known,
+      `${known}.attributes.id`,
       `${missing} == null`,
       `${known}.attributes.?id.orValue("") == "x"`,
       `size(${known}.attributes.none) == 0`,
@@ -163,7 +183,10 @@ describe('a guard', () => {
     expect((await bills.run({ bill: 2 })).status).toBe('succeeded');
     held.open(200);
     const results = await Promise.all(runs.map(async (run) => outline(await run.ended())[0]));
-    expect(results.sort()).toEqual([...range(19).map(() => 'pay guarded'), 'pay succeeded']);
+    expect(results.sort((a, b) => a.localeCompare(b))).toEqual([
+      ...range(19).map(() => 'pay guarded'),
+      'pay succeeded',
+    ]);
     expect(bodies(bills)).toEqual([{ bill: 1 }, { bill: 2 }]);
   });
 

@@ -16,7 +16,7 @@ export interface PluginCall {
   action: Action & { kind: 'plugin' };
   request: MethodRequest;
   clients: Map<string, ConnectionClient>;
-  commit(write: RecordWrite): Promise<void>;
+  commit: (write: RecordWrite) => Promise<void>;
 }
 
 export async function callPlugin({

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { it } from 'vitest';
 import { parseJson } from '#expression/json';
 import { isTruthy } from './guard.js';
 

@@ -56,7 +56,7 @@ function guardOf({ turn, run, step, scope, now }: UnitWork) {
 }
 
 /** True once the guard says that the work is due, while this unit holds the lock on what it read. */
-async function passGuard(work: UnitWork): Promise<true | number | undefined> {
+async function passGuard(work: UnitWork): Promise<true | number | void> {
   const { turn, journal, run, step, place, unit } = work;
   // Iterations whose guard is the same for all share their run's turn.
   const iteration = step.guard!.seesSelf ? (place.index ?? WHOLE_STEP) : WHOLE_STEP;
@@ -64,10 +64,9 @@ async function passGuard(work: UnitWork): Promise<true | number | undefined> {
   for (let count = 0; count < MOST_EVALUATIONS; count++) {
     const startedAt = work.now();
     const result = await guardOf(work);
-    if (result.verdict === 'done')
-      return void journal.note({ type: 'step_skipped', ...place, reason: 'guarded' });
+    if (result.verdict === 'done') return journal.note({ type: 'step_skipped', ...place, reason: 'guarded' });
     if (result.verdict === 'failed')
-      return isNotSent(result.outcome) ? NO_SINK_MS : void journal.note(work.settlement(result.outcome));
+      return isNotSent(result.outcome) ? NO_SINK_MS : journal.note(work.settlement(result.outcome));
     if (result.lock === null || result.lock === held) return true;
     turn.lease.assertHeld();
     const { isMine, holder, isNew } = await turn.locks.add({
@@ -83,11 +82,11 @@ async function passGuard(work: UnitWork): Promise<true | number | undefined> {
       if ((isFirstWait || held) && (place.index ?? WHOLE_STEP) === iteration)
         journal.release({ step: step.name, iteration });
       if (isFirstWait) journal.note({ type: 'step_waiting', ...place, reason: 'guard', run: holder });
-      return void (await journal.stored);
+      return journal.stored;
     }
     held = result.lock;
   }
-  return void journal.note(work.settlement(UNSTEADY_GUARD));
+  return journal.note(work.settlement(UNSTEADY_GUARD));
 }
 
 function lookAtApproval(work: UnitWork): void {

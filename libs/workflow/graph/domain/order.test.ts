@@ -6,7 +6,7 @@ it('finds a cycle exactly when there is one, and otherwise an order and all that
   const edges = fc.array(fc.tuple(fc.nat(7), fc.nat(7)), { maxLength: 10 });
   fc.assert(
     fc.property(edges, (pairs) => {
-      const all = [...'01234567'];
+      const all = '01234567'.split('');
       const direct = (name) => pairs.filter(([from]) => `${from}` === name).map(([, to]) => `${to}`);
       const reached = (name) => {
         const found = new Set(direct(name));

@@ -46,11 +46,11 @@ it('splits a crowd into batches of 500', async () => {
 
 it('shares a lookup among those who ask together, and gives no one an answer older than the question', async () => {
   let lookups = 0;
-  let late;
+  const late = [];
   const lookUp = shared(async (name) => {
-    late ??= lookUp('a');
+    if (late.length === 0) late.push(lookUp('a'));
     return `${name}${++lookups}`;
   });
   expect(await Promise.all([lookUp('a'), lookUp('b'), lookUp('a')])).toEqual(['a1', 'b2', 'a1']);
-  expect(await late).toBe('a3');
+  expect(await Promise.all(late)).toEqual(['a3']);
 });

@@ -156,14 +156,14 @@ describe('a sql method', () => {
   it('times out by how long it runs, not by how long it waits for a session', async () => {
     const slow = await withDatabase({ nap: sql('select pg_sleep($1)', '${{ inputs.n }}') }, [
       step('nap', {
-        ...over([...range(200).map(() => 0.1), 60]),
-        concurrency: 201,
-        timeout: '500ms',
+        ...over([...range(270).map(() => 0.1), 60]),
+        concurrency: 271,
+        timeout: '1s',
         retry: { maxAttempts: 1 },
       }),
     ]);
     expect(outline(await slow.run())).toEqual([
-      ...range(200).map(() => 'nap succeeded'),
+      ...range(270).map(() => 'nap succeeded'),
       'nap failed timeout',
     ]);
   });

@@ -1,3 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+
 export interface NatsSettings {
   name: string;
   host: string;
@@ -10,49 +14,17 @@ export interface NatsSettings {
 export const NATS_SERVICE_USER = 'service';
 export const NATS_CLIENT_USER = 'client';
 
-const PUBLIC_SUBJECTS = ['pawl.thread.*', 'pawl.command'];
-
-/**
- * The server's config file. Clients get an account of their own because permissions do not cover
- * reply addresses: inside the services' account, a client could have the server publish for it.
- */
+/** The config that every deployment uses, after this server's address and the variables that it reads. */
 export function natsConfig(settings: NatsSettings): string {
-  const quote = (text: string): string => JSON.stringify(text);
-  const perSubject = (entry: (subject: string) => string): string =>
-    PUBLIC_SUBJECTS.map((subject) => entry(quote(subject))).join('\n      ');
-  return `server_name: ${quote(settings.name)}
-host: ${quote(settings.host)}
-port: ${settings.port}
-max_payload: 8MB
-
-jetstream {
-  store_dir: ${quote(settings.storeDir)}
-  sync_interval: always
-}
-
-accounts {
-  SERVICES {
-    jetstream: enabled
-    users: [{ user: ${quote(NATS_SERVICE_USER)}, password: ${quote(settings.servicePassword)} }]
-    exports: [
-      ${perSubject((subject) => `{ service: ${subject}, accounts: [CLIENTS] }`)}
-    ]
-  }
-  CLIENTS {
-    users: [
-      {
-        user: ${quote(NATS_CLIENT_USER)}
-        password: ${quote(settings.clientPassword)}
-        permissions {
-          publish { allow: [${PUBLIC_SUBJECTS.map(quote).join(', ')}] }
-          subscribe { allow: ["_INBOX.>"] }
-        }
-      }
-    ]
-    imports: [
-      ${perSubject((subject) => `{ service: { account: SERVICES, subject: ${subject} } }`)}
-    ]
-  }
-}
-`;
+  const own = {
+    server_name: settings.name,
+    host: settings.host,
+    port: settings.port,
+    NATS_STORE: settings.storeDir,
+    NATS_SERVICE_PASSWORD: settings.servicePassword,
+    NATS_CLIENT_PASSWORD: settings.clientPassword,
+  };
+  const root = dirname(createRequire(import.meta.url).resolve('pawl/package.json'));
+  const lines = Object.entries(own).map(([name, value]) => `${name}: ${JSON.stringify(value)}\n`);
+  return `${lines.join('')}\n${readFileSync(join(root, 'deploy/helm/nats.conf'), 'utf8')}`;
 }

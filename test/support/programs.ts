@@ -12,6 +12,7 @@ import { runProgram } from '#local/run-program';
 const PROGRAMS = {
   helm: { conda: ['kubernetes-helm'], probe: ['version'] },
   'docker-compose': { conda: ['docker-compose'], probe: ['version'] },
+  python3: { conda: ['python'], probe: ['--version'] },
   promtool: { debian: ['promtool', 'prometheus'], probe: ['--version'] },
 };
 

@@ -15,13 +15,12 @@ import { LIMITS } from '#documents/domain/limits';
 
 function IsUrlOf(...protocols: string[]): PropertyDecorator {
   const isUrl = (url: string) => URL.canParse(url) && protocols.includes(new URL(url).protocol);
-  return ValidateBy({
-    name: 'isUrlOf',
-    validator: {
-      validate: (value: unknown) => typeof value === 'string' && value.split(/,\s*(?=\w+:\/\/)/).every(isUrl),
-      defaultMessage: () => `$property must be a URL that starts with ${protocols[0]}//`,
-    },
-  });
+  const validate = (value: unknown) =>
+    typeof value === 'string' && value.split(/,\s*(?=\w+:\/\/)/).every(isUrl);
+  return ValidateBy(
+    { name: 'isUrlOf', validator: { validate } },
+    { message: `$property must be a URL that starts with ${protocols[0]}//` },
+  );
 }
 
 export function IsWholeNumber(min: number, max: number): PropertyDecorator {

@@ -1,0 +1,43 @@
+import { getMetadataStorage } from 'class-validator';
+import ts from 'typescript';
+import * as classes from '#host/settings';
+import { code, table } from './markdown.js';
+import { parseFile } from './source.js';
+
+const READERS = {
+  Settings: 'Every service',
+  SettingsWithSecretKey: 'Intake, worker and sink',
+  IntakeSettings: 'Intake',
+  WorkerSettings: 'Worker',
+};
+
+export function settingsPage() {
+  const declared = parseFile('libs/host/settings.ts').statements.filter(ts.isClassDeclaration);
+  return [
+    '# Settings',
+    '`pawl serve` reads these from its environment. It refuses to start, and names the setting, if one is missing or malformed. ' +
+      'Give plugins, limits and keys the same value in every service. [Monitoring](../monitoring.md) has the settings of tracing, ' +
+      'and [Running locally](../local.md) those of `pawl dev`.',
+    declared.map(({ name: { text: name }, members }) => [
+      `## ${READERS[name] ?? name}`,
+      table(
+        ['Setting', 'Default', 'Must be', 'Meaning'],
+        members.map((member) => row(Reflect.get(classes, name), member)),
+      ),
+    ]),
+  ];
+}
+
+function row(Type, member) {
+  const name = member.name.text;
+  const meaning = member.jsDoc?.[0].comment;
+  if (!meaning)
+    throw new Error(`The setting ${name} needs a comment, which becomes its entry in the reference.`);
+  const fallback = new Type()[name];
+  const rules = getMetadataStorage().getTargetValidationMetadatas(Type, '', true, false);
+  const rule = rules.find(
+    ({ propertyName, message }) => propertyName === name && typeof message === 'string',
+  );
+  const shown = member.exclamationToken ? 'required' : fallback ? code(fallback) : '';
+  return [code(name), shown, rule?.message.replace('$property must be ', ''), meaning];
+}

@@ -53,6 +53,18 @@ async function setUp(answer, given = {}, { base = '/v1', ...connection } = {}) {
 }
 
 describe('the next page', () => {
+  it.each([{ has_more: true }, { nextPageToken: 'a' }, { links: { next: '/items?page=2' } }])(
+    'is not passed over when only the body has it, as in %j',
+    async (more) => {
+      const answer = () => json({ data: [{ id: 1, next: 'a' }], ...more });
+      const { poll, listKeys } = await setUp(answer);
+      expect(await poll()).toMatchObject({ keys: ['1'], fault: { code: 'next_missing' } });
+      await expect(listKeys()).rejects.toThrow('source.config.next');
+      const firstOnly = await setUp(answer, { next: { url: 'null' } });
+      expect(await firstOnly.listKeys()).toEqual(['1']);
+    },
+  );
+
   it('is asked for by a parameter that replaces the one in the query', async () => {
     const { poll } = await setUp(
       (request) => json({ data: pageOf(request) < 3 ? [{ id: pageOf(request) }] : [] }),
@@ -317,6 +329,13 @@ describe('since', () => {
     );
     expect(new Set((await poll()).keys)).toEqual(new Set(['1', '2', '3', '4', '5', '6']));
     expect(sent(await poll())).toEqual(['6']);
+  });
+
+  it('does not follow a number of seconds into the future either', async () => {
+    vi.setSystemTime(1_714_564_800_000);
+    const { poll } = await setUp(() => json({ data: [{ id: 1, at: 4_102_444_800 }] }), { since });
+    await poll();
+    expect(sent(await poll())).toEqual(['1714564500']);
   });
 
   it('does not follow a record into the future, and says when no record has a usable value', async () => {

@@ -136,7 +136,7 @@ export class Listings implements Pullable {
       }
     }
     if (flaw && !high && cursor.since === null) throw this.reader.fault(cursor.page, 'invalid_page', flaw());
-    return high && notAfter(high, Date.now());
+    return high && notAfter(high, Date.now(), this.config.since.overlap);
   }
 }
 

@@ -13,6 +13,7 @@ import { DriveFault } from '#plugin/outcome';
 import { readOneValue } from '#threads/domain/one-value';
 import { MalformedInput } from '#threads/domain/split-values';
 import { nextLink } from './domain/link-header.js';
+import { signOfMore } from './domain/more-pages.js';
 import { compilePages, type PagesConfig } from './domain/pages-config.js';
 import { advance, digest, type Position } from './domain/position.js';
 
@@ -178,6 +179,15 @@ export class PageReader {
     const refuse = (code: string, what: string) => this.fault(position.page, code, what);
     const value = config ? this.#evaluate('next', scope) : nextLink(scope.headers.link);
     if (value instanceof PageFault) return value;
+    // After a first page with a Link header, that header has the last word.
+    const sign = value === null && !config && position.page === 1 && signOfMore(scope.body!);
+    if (sign) {
+      const advice = 'Say in source.config.next how to ask for the next';
+      return refuse(
+        'next_missing',
+        `${sign} shows that more pages follow, but there is no Link header. ${advice}`,
+      );
+    }
     if (value === null || value === '') return null;
     const isUsable = config?.param
       ? !isJsonObject(value) && typeof value !== 'boolean'

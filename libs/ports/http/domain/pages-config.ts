@@ -1,10 +1,11 @@
 import { checkRequestTemplate } from '#connections/domain/request-template';
 import { checkExpression } from '#documents/domain/check-expression';
 import { durationSchema } from '#documents/domain/duration';
-import type { Finding, Path } from '#documents/domain/finding';
-import { closedObject, nameSchema } from '#documents/domain/schema';
+import { type Finding, type Path, within } from '#documents/domain/finding';
+import { checkSchema, closedObject, nameSchema } from '#documents/domain/schema';
 import { compileExpression, type Evaluate, under } from '#expression/compile';
 import type { Json, JsonObject } from '#expression/json';
+import { NO_OVERLAP } from './since.js';
 
 export type PagesConfig = {
   connection: string;
@@ -39,7 +40,6 @@ export const pagesSchema = closedObject(
         value: text("A record's timestamp or version number: an expression over payload."),
         initial: { type: ['string', 'number', 'null'], description: 'Sent until a listing has been whole.' },
         overlap: {
-          ...durationSchema,
           type: ['string', 'number'],
           minimum: 0,
           description: 'How far to go back from the latest value: a duration, or a number.',
@@ -73,6 +73,9 @@ export function checkPages(config: PagesConfig): Finding[] {
       message: 'takes either "url", or "param" and "value"',
     });
   }
+  const overlap = config.since?.overlap;
+  if (typeof overlap === 'string' && !NO_OVERLAP.test(overlap))
+    findings.push(...within(['since', 'overlap'], checkSchema(durationSchema, overlap)));
   return [...checkRequestTemplate(config, []), ...findings];
 }
 

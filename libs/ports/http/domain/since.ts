@@ -36,22 +36,32 @@ export function later(first: Mark | null, second: Mark | null): Mark | null {
   return first.nanos === second.nanos && compareNumber(second.text, first.text) > 0 ? second : first;
 }
 
-/** One record that is dated in the future must not hide every change until then. */
-export function notAfter(mark: Mark, now: number): Mark {
-  const aheadMs = mark.nanos === null ? 0 : Number(mark.nanos / MILLISECOND) - now;
+/** One record that is dated in the future must not hide every change until then. A numeric `overlap` shows a counter. */
+export function notAfter(mark: Mark, now: number, overlap: string | number | undefined): Mark {
+  if (mark.nanos === null) {
+    const value = Number(mark.text);
+    const present = BigInt(Math.floor(now / 1000)) * BigInt(unitsPerSecond(value));
+    return typeof overlap !== 'number' && value > present ? { text: String(present), nanos: null } : mark;
+  }
+  const aheadMs = Number(mark.nanos / MILLISECOND) - now;
   return aheadMs > 0 ? earlier(mark, aheadMs) : mark;
 }
 
+/** Seconds, milliseconds, microseconds and nanoseconds since 1970 lie a factor of 1,000 apart. */
+const unitsPerSecond = (value: number) => [1, 1e3, 1e6].find((unit) => value < unit * 1e11) ?? 1e9;
+
+/** Unlike other durations, an overlap may be none. */
+export const NO_OVERLAP = /^0(?:ms|[smhd])?$/;
+
 /** `overlap` is a duration, or a number in the mark's own unit, which for a timestamp is seconds. */
 export function withOverlap(mark: Mark, overlap: string | number | undefined): Mark {
+  if (NO_OVERLAP.test(String(overlap))) return mark;
   const ms =
     typeof overlap === 'string' ? parseDuration(overlap) : (overlap ?? DEFAULT_OVERLAP_MS / 1000) * 1000;
   if (mark.nanos !== null) return earlier(mark, ms);
   const value = Number(mark.text);
-  if (ms === 0 || (overlap === undefined && value < LEAST_EPOCH)) return mark;
-  // Seconds, milliseconds, microseconds and nanoseconds since 1970 lie a factor of 1,000 apart.
-  const perSecond = [1, 1e3, 1e6].find((unit) => value < unit * 1e11) ?? 1e9;
-  const amount = typeof overlap === 'number' ? overlap : (ms / 1000) * perSecond;
+  if (overlap === undefined && value < LEAST_EPOCH) return mark;
+  const amount = typeof overlap === 'number' ? overlap : (ms / 1000) * unitsPerSecond(value);
   const whole = BigInt(/^-?\d+$/.test(mark.text) ? mark.text : Math.floor(value));
   const lowered = whole - BigInt(Math.ceil(amount));
   return { text: String(lowered < 0n && whole >= 0n ? 0n : lowered), nanos: null };

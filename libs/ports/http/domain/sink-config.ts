@@ -32,12 +32,12 @@ export const sinkSchema = closedObject(
   ['connection', 'path'],
 );
 
-/** Whether a route that is valid reads `ref`. */
-export function usesRef(route: Route): boolean {
+/** Whether a route that is valid reads a variable. */
+export function uses(route: Route, variable: string): boolean {
   return (
     checkRequestTemplate(
       route,
-      SINK_VARIABLES.filter((name) => name !== 'ref'),
+      SINK_VARIABLES.filter((name) => name !== variable),
     ).length > 0
   );
 }
@@ -54,9 +54,15 @@ export function checkSink(config: HttpSinkConfig): Finding[] {
   const needsRef = 'needs "ref", which says where the answer to a new record has its id, such as body.id';
   if (ref === undefined && update)
     findings.push({ path: ['update'], code: 'invalid_value', message: needsRef });
-  if (ref === undefined && remove && usesRef(remove))
+  if (ref === undefined && remove && uses(remove, 'ref'))
     findings.push({ path: ['delete'], code: 'invalid_value', message: needsRef });
-  if (ref !== undefined && !update && method === 'POST' && !usesRef(config)) {
+  const absent =
+    remove && ['record', 'element'].find((name) => uses({ headers: config.headers, ...remove }, name));
+  if (absent) {
+    const message = `reads "${absent}", which is null for a delete. Name its target by ref or item.key`;
+    findings.push({ path: ['delete'], code: 'no_record', message, warning: true });
+  }
+  if (ref !== undefined && !update && method === 'POST' && !uses(config, 'ref')) {
     const message = 'without "update", each later change of a record is POSTed again';
     findings.push({ path: ['ref'], code: 'no_update', message, warning: true });
   }

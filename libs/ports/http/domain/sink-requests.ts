@@ -5,7 +5,7 @@ import { type JsonObject, parseJson } from '#expression/json';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import { SINK_VARIABLES, type WriteItem } from '#plugin/sink';
 import type { Refs } from './refs.js';
-import { type HttpSinkConfig, type Route, usesRef } from './sink-config.js';
+import { type HttpSinkConfig, type Route, uses } from './sink-config.js';
 
 export interface SinkRequest extends RequestTarget {
   purpose: 'create' | 'update' | 'delete';
@@ -26,7 +26,7 @@ export function requestMaker(
   const create = compileRoute('create', config, 'POST');
   const update = config.update ? compileRoute('update', inheriting(config.update), 'PATCH') : create;
   const remove = config.delete && compileRoute('delete', inheriting(config.delete), 'DELETE');
-  const deletesByRef = config.delete && usesRef(config.delete);
+  const deletesByRef = config.delete && uses(config.delete, 'ref');
   return (item) => {
     const isDelete = item.op === 'delete';
     if (isDelete && (!remove || (deletesByRef && item.ref === null))) return SKIPPED;

@@ -12,7 +12,7 @@ const VARIABLES = SINK_VARIABLES.filter((name) => name !== 'ref');
 const ANY_VALUE = 'x';
 
 /** Whether a write needs each item's `source` to fill the template. */
-export const seesSource = (template: string) => /\$\{\{.*\b(?:payload|item)\b/s.test(template);
+export const seesSource = (template: string) => /\$\{\{.*\b(?:payload|item|element)\b/s.test(template);
 
 /** `faultOf` says what is wrong with a text that the template could give, if anything is. */
 export function checkItemTemplate(

@@ -1,6 +1,8 @@
+import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { gate, startEndpoint } from '../support/endpoint.js';
+import { tempFolder } from '../support/folders.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 
@@ -151,4 +153,42 @@ it('replays only the refused elements into an at-most-once sink', async () => {
   await sync.command('replay');
   await sync.drained();
   expect(endpoint.accepted.map(({ id }) => id)).toEqual([1, 3, 2]);
+});
+
+describe('each, into other sinks', () => {
+  async function splitInto(sink, ...documents) {
+    const name = system.name('split');
+    const source = { port: 'thread', config: { thread: name } };
+    await system.client.apply([
+      ...documents,
+      { kind: 'thread', name },
+      { kind: 'sync', name, source, transform: { each }, sink },
+    ]);
+    return (event) => system.client.append(name, [event]).then(() => system.drained(name));
+  }
+
+  it('gives a thread a record for each element, so that a delete takes only its own', async () => {
+    const table = await tableSync(system);
+    const emit = await splitInto({ port: 'thread', config: { thread: table.name } });
+    for (const [event, expected] of [
+      [order('a', 1, 2, 3), [1, 2, 3]],
+      [order('a', 2, 3), [2, 3]],
+      [{ op: 'delete', key: 'a' }, []],
+    ]) {
+      await emit(event);
+      await table.drained();
+      expect(await ids(table)).toEqual(expected);
+    }
+  });
+
+  it('names a file by nothing but the element', async () => {
+    const { path } = tempFolder();
+    const emit = await splitInto(
+      { port: 'file', config: { connection: 'lines', path: '${{ element.id }}.json' } },
+      { kind: 'connection', name: 'lines', type: 'directory', path },
+    );
+    await emit(order('a', 1, 2));
+    await emit(order('a', 2));
+    expect(readdirSync(path)).toEqual(['2.json']);
+  });
 });

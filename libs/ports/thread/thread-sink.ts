@@ -89,7 +89,9 @@ export const threadSink: SinkPort<ThreadSinkConfig, { threads: Threads }> = {
 function eventMaker(config: ThreadSinkConfig): (thread: Thread, item: WriteItem) => CheckedEvent | Outcome {
   const typeOf = config.type === undefined ? undefined : compileItemTemplate('type', config.type, String);
   return (thread, item) => {
-    const { op, key, deliveryKey: id, body, traceparent } = item;
+    const { op, deliveryKey: id, body, traceparent } = item;
+    // Each element of `each` is a record of its own, so that its delete takes no other with it.
+    const key = item.ref ?? item.key;
     const [only, other] = typeOf ? [] : typesOf(thread);
     // A delete has no record to work a type out from. Without one it reaches every reader.
     const type =

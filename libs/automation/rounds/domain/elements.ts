@@ -12,7 +12,7 @@ export interface Element {
   slot: string;
   body: string;
   fields: readonly string[] | null;
-  /** The mapped key, in a sink that keeps one record per key. */
+  /** The mapped key, in a sink that keeps one record per key. Otherwise the record's key and the element's. */
   destination: string | null;
   /** JSON text of the element, if the sink's config has expressions. */
   value: string | null;
@@ -42,8 +42,8 @@ export function mapElements(
   return values.map((value, index) => {
     const own = { ...scope, [each.variable]: value };
     const record = transform.map(own);
-    const destination = keyFields ? destinationOf(record, keyFields) : null;
-    const name = destination ?? (each.key ? keyText(each.key(own)) : String(index));
+    const mapped = keyFields ? destinationOf(record, keyFields) : null;
+    const name = mapped ?? (each.key ? keyText(each.key(own)) : String(index));
     if (name === null) throw new Refusal('key_missing', `transform.each.key: gave no key: ${KEY_RULE}`);
     if (names.size === names.add(name).size) {
       throw new Refusal('duplicate_element', `Two elements of transform.each.in have the key ${quote(name)}`);
@@ -55,6 +55,7 @@ export function mapElements(
     }
     fields = sharedFields(record, fields);
     const slot = hash('sha256', JSON.stringify(name), 'base64url').slice(0, 20);
+    const destination = mapped ?? keyText([scope.item.key ?? null, name]);
     return { slot, body, fields, destination, value: seesSource ? stringifyJson(value) : null };
   });
 }

@@ -47,6 +47,11 @@ describe('files as people save them', () => {
     expect(await read(content, { key: 'id' })).toEqual([saying(cause)]);
   });
 
+  it('takes the columns of a key as an expression spells them', async () => {
+    const source = tempFolder({ 'a.csv': 'id,name\n1,Zoë\n' }).source({ key: ['payload.id', 'name'] });
+    expect(await source.poll()).toMatchObject([{ key: '["1","Zoë"]' }]);
+  });
+
   it('reads another encoding when it is named', async () => {
     expect(await read(Buffer.from('a,b\n\x80,\xeb\n', 'latin1'), { encoding: 'windows-1252' })).toEqual([
       { a: '€', b: 'ë' },

@@ -55,8 +55,10 @@ function checkDeletes({ declaration, reconcile, source, sink }: Blueprint): Find
     findings.push(refuse(['transform', 'on_filtered'], needsDeletes));
   if (!reconcile) return findings;
   if (!source.traits.listsKeys) {
+    const { listsKeys } = source.port.describe({ key: 'id', ...source.config });
+    const advice = listsKeys ? 'does so only with a "key"' : 'does not';
     findings.push(
-      refuse(['reconcile'], `needs a source that lists its keys, and ${source.port.name} does not`),
+      refuse(['reconcile'], `needs a source that lists its keys, and ${source.port.name} ${advice}`),
     );
   }
   if (!canDelete) findings.push(refuse(['reconcile'], needsDeletes));

@@ -5,6 +5,7 @@ import { isJsonObject } from '#expression/json';
 import type { AutomationKind, Declaration } from '#plugin/kind';
 import type { PortUse } from '#plugin/port';
 import { cadenceSchema, schedulesSchema } from '../../timers/domain/cadence.js';
+import { checkLoop } from './check-loop.js';
 import {
   checkTransform,
   compileTransform,
@@ -46,7 +47,10 @@ export const syncKind: AutomationKind<SyncDocument> = {
     required: ['sink'],
   },
 
-  validate: ({ transform }) => within(['transform'], checkTransform(transform ?? {})),
+  validate: ({ source, sink, transform }) => [
+    ...within(['transform'], checkTransform(transform ?? {})),
+    ...(source && transform?.filter === undefined ? checkLoop(withConfig(source), withConfig(sink)) : []),
+  ],
 
   declare({ source, sink, transform, poll, schedules, reconcile }) {
     const { map, call, on_delete, on_filtered } = transform ?? {};

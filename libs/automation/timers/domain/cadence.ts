@@ -72,7 +72,12 @@ export function checkCadence(cadence: Cadence): Finding[] {
     const advice = suggest(timezone!, Intl.supportedValuesOf('timeZone'));
     return refuse('timezone', `unknown time zone ${quote(timezone!)}; ${advice}`);
   }
-  if (cron === undefined) return [];
+  if (cron === undefined) {
+    const message = 'has no effect without cron, which is the cadence for a local time of day';
+    return timezone === undefined
+      ? []
+      : [{ path: ['timezone'], code: 'invalid_value', message, warning: true }];
+  }
   if (!/^(@\w+|[^\s:]+(\s+[^\s:]+){4,5})$/.test(cron.trim())) {
     return refuse('cron', 'must have five fields, or six with seconds first, such as "30 2 * * *"');
   }

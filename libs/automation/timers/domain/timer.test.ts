@@ -119,6 +119,13 @@ describe('a timer', () => {
     expect(await fired({ cron: '* * * * * *' }, [31_536_000_500])).toEqual([31_536_000_000]);
   });
 
+  it('names apart the occurrences of two schedules at one instant', async () => {
+    const cursor = { after: 1000, pending: [{ at: 1000, change: '1000' }] };
+    const changeOf = async (name) =>
+      (await new Timer({ name, ticker: '1s' }, () => 1000).pull({ cursor, limit: 1 })).items[0].change;
+    expect(await changeOf('a')).not.toBe(await changeOf('b'));
+  });
+
   it('fires once, once', async () => {
     expect(await fired({ once: '1970-01-01T00:00:05Z' }, [1000, 9000, 99_000])).toEqual([5000]);
   });

@@ -84,7 +84,9 @@ export class Timer implements Pullable {
     return latest;
   }
 
-  #itemOf({ at, change }: Occurrence): PageItem {
+  #itemOf({ at, change: own }: Occurrence): PageItem {
+    // Schedules share their sink, which may keep a record for each `item.id` or `item.key`.
+    const change = `${this.schedule.name}-${own}`;
     const occurredAt = new Date(at).toISOString();
     const payload = { schedule: this.schedule.name, due_at: occurredAt, ...this.schedule.payload };
     return {

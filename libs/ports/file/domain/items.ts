@@ -14,8 +14,9 @@ const KEPT_OF_BAD_ROW = 4096;
 
 /** The columns of a key that only names columns, or null if it works something out. */
 export function keyColumns(key: KeyConfig): string[] | null {
-  if (typeof key !== 'string') return key ?? [];
-  const named = /^payload\.([a-z_]\w*)$/i.exec(key)?.[1];
+  const columnOf = (text: string) => /^payload\.([a-z_]\w*)$/i.exec(text)?.[1];
+  if (typeof key !== 'string') return (key ?? []).map((each) => columnOf(each) ?? each);
+  const named = columnOf(key);
   return named ? [named] : /\bpayload\s*[.[)]|\$\{\{/.test(key) ? null : [key];
 }
 

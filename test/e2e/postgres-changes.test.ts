@@ -146,6 +146,29 @@ it('follows partitions, and copies one that is attached', async () => {
   expect(await drive.page()).toMatchObject({ truncated: true });
 });
 
+it('rows that move into a partition as it is attached are copied after their deletes', async () => {
+  const { table, after } = await following('id int primary key, v text', 'partition by range (id)');
+  await after(`create table ${table}_rest partition of ${table} default`);
+  await after(`insert into ${table} values (1, 'a')`);
+  const items = await after(`create table ${table}_a (like ${table});
+    with moved as (delete from ${table} returning *) insert into ${table}_a select * from moved;
+    alter table ${table} attach partition ${table}_a for values from (0) to (10)`);
+  expect(brief(items)).toEqual(['delete 1', 'upsert 1 a']);
+});
+
+it('values that are converted within their type are copied, after the changes before that', async () => {
+  const { table, after } = await following('id int primary key, v int');
+  await after(`insert into ${table} values (1, 1), (2, 2)`);
+  await db.sql(`update ${table} set v = 3 where id = 1`);
+  expect(brief(await after(`alter table ${table} alter v type int using v * 100`))).toEqual([
+    'upsert 1 3',
+    'upsert 1 300',
+    'upsert 2 200',
+  ]);
+  expect(await after(`vacuum full ${table}`)).toEqual([]);
+  expect(await after(`alter table ${table} alter v set default 0`)).toEqual([]);
+});
+
 it('a TRUNCATE is a page of its own, between its neighbours', async () => {
   const { table, drive } = await following();
   await db.sql(`insert into ${table} values (1); truncate ${table}; insert into ${table} values (2)`);

@@ -87,6 +87,19 @@ it('reads what changed without a write: an attached partition, a filled column, 
   expect(await after(`drop table ${table}; alter table ${other} rename to ${table}`)).toEqual(['7']);
 });
 
+it('reads the rows that a policy comes to show, or that an heir brings', async () => {
+  const { table, drive } = await filled(3);
+  const [shown, heir] = [await db.table('id int'), await db.table(`like ${table}`)];
+  await db.sql(`insert into ${shown} values (1); insert into ${heir} values (4);
+    alter table ${table} enable row level security, force row level security;
+    create policy shown on ${table} using (id in (select id from ${shown}))`);
+  const after = (statement) => db.sql(statement).then(() => drive.keys());
+  expect(await drive.keys()).toEqual(['1']);
+  expect(await after(`insert into ${shown} values (2)`)).toEqual(['2']);
+  expect(await after(`alter table ${table} disable row level security`)).toContain('3');
+  expect(await after(`alter table ${heir} inherit ${table}`)).toEqual(['4']);
+});
+
 it('starts again when the primary key changes in the middle of a poll', async () => {
   const { table, drive } = await filled(3);
   await drive.page({ limit: 1 });

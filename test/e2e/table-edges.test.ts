@@ -149,3 +149,31 @@ it('updates rows in a backfill of a partitioned table, where plain inserts are t
   await sync.drained();
   expect(await sync.rows()).toEqual(range(10_000).map((id) => ({ id, v: id + 10_000 })));
 });
+
+it('refuses a date that could be two, in a value and in the key of a delete', async () => {
+  await system.sql('create domain moment as timestamptz');
+  const sync = await tableSync(system, {
+    columns: 'id date primary key, at moment, days date[], span daterange, note text',
+  });
+  const id = '2024-01-02';
+  const ambiguous = [
+    { id: '01/02/2024' },
+    { id: '1.2.2024' },
+    { id: '12-12-24' },
+    { id, at: '01-02-2024 10:00' },
+    { id, days: ['2024-01-01', '01/02/2024'] },
+    { id, span: '[01/02/2024,)' },
+  ];
+  await sync.emit([
+    upsert({ id, at: '2024-01-02 03:04:05.06+07', note: '01/02/2024' }),
+    upsert({ id: '1/31/2024', at: '2 Jan 2024 10:11' }),
+    ...ambiguous.map((data) => upsert(data)),
+    remove('01.02.2024'),
+  ]);
+  await sync.drained(ambiguous.length + 1, 10_000);
+  expect(await sync.rows('id::text, note')).toEqual([
+    { id, note: '01/02/2024' },
+    { id: '2024-01-31', note: null },
+  ]);
+  expect(JSON.stringify(await sync.ledger())).toContain('could be more than one date');
+});

@@ -11,6 +11,7 @@ import {
 import { keyText } from '#plugin/key';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
+import { ambiguousDate } from './domain/dates.js';
 import { WRAPPED_NULL } from './domain/values.js';
 import { fieldFault } from './fit.js';
 import type { Mode, Table } from './table.js';
@@ -47,6 +48,7 @@ const unwrapNull = (json: string) =>
 export class ChangeMaker {
   readonly #shapes = new Map<string, Shape | Outcome>();
   readonly #delete: Shape;
+  readonly #dated: string[];
   #last: { fields: readonly string[]; shape: Shape | Outcome } | undefined;
 
   constructor(
@@ -57,6 +59,7 @@ export class ChangeMaker {
     const sql = (rows: string) =>
       `delete from ${table.sql} t using ${this.source(key, rows, 'plainType')} where ${this.#sameKey('t')}`;
     this.#delete = { isDelete: true, sql };
+    this.#dated = [...table.columns.values()].filter(({ hasDates }) => hasDates).map(({ name }) => name);
   }
 
   /** The change, or the outcome of an item that needs no statement to be settled. */
@@ -67,12 +70,15 @@ export class ChangeMaker {
         return refused('permission_denied', `The connection's user may not DELETE in ${this.table.sql}`);
       }
       const json = this.#keyRow(target);
-      return json === null ? SKIPPED : { index, record: key, target, shape: this.#delete, json };
+      if (json === null) return SKIPPED;
+      return this.#dateFault(json) ?? { index, record: key, target, shape: this.#delete, json };
     }
     if (!fields) return refused('invalid_record', 'A record for a table must be an object of columns');
     if (fields !== this.#last?.fields) this.#last = { fields, shape: this.#shapeOf(fields) };
     const { shape } = this.#last;
     if ('status' in shape) return shape;
+    const fault = this.#dateFault(body);
+    if (fault) return fault;
     const json = WHOLE_DECIMAL.test(body) ? this.#withPlainIntegers(body) : body;
     if (this.mode === 'upsert') return { index, record: key, target, shape, json };
     // One record may give many rows here, so the engine does not work out their keys.
@@ -83,6 +89,19 @@ export class ChangeMaker {
       'key_missing',
       `The mapped record needs a value for the sink's key (${this.key.join(', ')})`,
     );
+  }
+
+  /** Postgres would read 01/02/2024 by the server's DateStyle, which says nothing of who wrote it. */
+  #dateFault(json: string): Outcome | undefined {
+    if (this.#dated.length === 0 || !ambiguousDate(json)) return undefined;
+    const row = parseJson(json);
+    for (const name of this.#dated) {
+      const date = ambiguousDate(stringifyJson(memberOf(row, name) ?? null));
+      if (!date) continue;
+      const advice = 'Write it with the year first, such as 2024-01-31';
+      return refused('invalid_value', `Column "${name}": "${date}" could be more than one date. ${advice}`);
+    }
+    return undefined;
   }
 
   /** Postgres refuses 10.0 for an integer column, though some languages write every number that way. */

@@ -16,6 +16,8 @@ export interface Column {
   isInteger: boolean;
   /** `json` or `jsonb`, or a domain over one. */
   isJson: boolean;
+  /** A date or timestamp, or a domain, array or range of them. */
+  hasDates: boolean;
   isNotNull: boolean;
   /** NOT NULL without a default: no row can be inserted without it. */
   isRequired: boolean;
@@ -56,6 +58,10 @@ const DESCRIBE = `
         'isChecked', exists (select from pg_constraint where conrelid = c.oid and contype = 'c' and attnum = any(conkey)),
         'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
         'isJson', (select typoutput = any('{json_out,jsonb_out}'::regproc[]) from pg_type where oid = atttypid),
+        'hasDates', exists (with recursive held (type) as (select atttypid union
+            select unnest(array[typbasetype, typelem] || array(select rngsubtype from pg_range where type in (rngtypid, rngmultitypid)))
+            from held join pg_type t on t.oid = type)
+          select from held where type = any('{date,timestamp,timestamptz}'::regtype[])),
         'isNotNull', attnotnull,
         'isRequired', attnotnull and not atthasdef and attidentity = '',
         'isGenerated', attgenerated <> '') order by attnum), '[]')

@@ -27,7 +27,7 @@ export async function copyPage(
   const where = (parameters: Parameters) => {
     if (only) return [`t.tableoid = any(${parameters.add(only, 'oid[]')})`];
     // A rewrite gives rows new ids that the slot never sees, and after a wraparound a frozen row may look new.
-    if (upTo?.storage !== reading.storage || reading.frontier > XID_CYCLE - 2 ** 24) return [];
+    if (upTo?.storage !== reading.layout.storage || reading.frontier > XID_CYCLE - 2 ** 24) return [];
     return [`t.xmin::text::int8 <= ${parameters.add(upTo.xid, 'int8')}`];
   };
   const { rows, after } = await scan(reading, { after: copy.after, where }, bounds);

@@ -5,8 +5,13 @@ export type Layout = {
   order: string;
   /** The type of each column, by its number. */
   types: Record<string, number>;
-  /** Each partition as `<oid>.<the transaction that attached it>`. */
+  /** Each partition or heir as `<oid>.<the transaction that attached it>`. */
   parts: string[];
+  /** Changes when the table or a partition is rewritten. */
+  storage: string;
+  /** Changes when a column is altered in any way. */
+  altered: string;
+  hasXmin: boolean;
 };
 
 interface Selected {
@@ -20,10 +25,16 @@ export function isRewritten(before: Layout, now: Layout, columns: readonly Selec
   return (
     before.oid !== now.oid ||
     before.order !== now.order ||
+    before.hasXmin !== now.hasXmin ||
     columns.some(({ number, typeOid, hasDefault }) =>
       before.types[number] === undefined ? hasDefault : before.types[number] !== typeOid,
     )
   );
+}
+
+/** Whether a column may have been converted within its type. That writes every row, but not to the log of changes. */
+export function isConverted(before: Layout, now: Layout): boolean {
+  return before.storage !== now.storage && before.altered !== now.altered;
 }
 
 /** The oids of partitions that have been attached since, and may have brought rows. */

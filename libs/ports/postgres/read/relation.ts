@@ -31,7 +31,7 @@ export interface Relation {
   isTable: boolean;
   /** Whether other tables inherit from it, and are not its partitions. */
   hasHeirs: boolean;
-  /** Whether the user can read which transaction wrote each row. */
+  /** Whether the user can read which transaction wrote each row, and no policy can show a row without a write. */
   hasXmin: boolean;
   columns: SourceColumn[];
   /** The primary key first, then the replica identity. */
@@ -48,7 +48,7 @@ const DESCRIBE = `
   select c.oid, format('%I.%I', n.nspname, c.relname) as sql, ${signatureSql('c.oid')} as signature,
     relkind in ('r', 'p') as "isTable",
     relkind = 'r' and exists (select from pg_inherits where inhparent = c.oid) as "hasHeirs",
-    relkind in ('r', 'p') and has_table_privilege(c.oid, 'SELECT')
+    relkind in ('r', 'p') and has_table_privilege(c.oid, 'SELECT') and not row_security_active(c.oid)
       and not exists (select from pg_partition_tree(c.oid) join pg_foreign_table on ftrelid = relid) as "hasXmin",
     (select coalesce(json_agg(json_build_object(
         'name', attname, 'number', attnum, 'typeOid', atttypid::int8,

@@ -78,8 +78,8 @@ async function refuseNullKeys({ session, relation, key }: Reading): Promise<void
 
 export function listKeys(table: TableReader, pull: Pull): Promise<KeyPage> {
   return table.read(pull.signal, async (reading) => {
-    const { key, storage, layout } = reading;
-    const form = `${storage} ${layout.order}`;
+    const { key, layout } = reading;
+    const form = `${layout.storage} ${layout.order}`;
     const cursor = pull.cursor as { after: string[]; form: string } | null;
     if (cursor && cursor.form !== form)
       throw new Error(`${reading.relation.sql} was replaced while its keys were listed`);

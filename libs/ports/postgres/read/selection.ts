@@ -90,9 +90,11 @@ function checkKey({ sql, isTable }: Relation, key: SourceColumn[], isIndexed: bo
 /** Stays the same for a column until it is dropped or converted. */
 export const stampOf = ({ number, typeOid }: SourceColumn) => `${number}:${typeOid}`;
 
-export function layoutOf({ relation: { oid, columns }, order }: Selection, parts: string[]): Layout {
+export type Stored = Pick<Layout, 'parts' | 'storage' | 'altered'>;
+
+export function layoutOf({ relation: { oid, columns, hasXmin }, order }: Selection, stored: Stored): Layout {
   const types = Object.fromEntries(columns.map(({ number, typeOid }) => [number, typeOid]));
-  return { oid, order: order.map(stampOf).join(), types, parts };
+  return { oid, order: order.map(stampOf).join(), types, hasXmin, ...stored };
 }
 
 export function payloadSchema({ columns }: Selection): JsonObject {

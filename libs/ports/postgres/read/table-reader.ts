@@ -5,7 +5,7 @@ import { assertFit } from '../config.js';
 import type { Layout } from '../domain/layout.js';
 import { TEXT_SETTINGS } from '../domain/values.js';
 import { describeRelation } from './relation.js';
-import { layoutOf, select, type Selection, type SourceConfig } from './selection.js';
+import { layoutOf, select, type Selection, type SourceConfig, type Stored } from './selection.js';
 
 /** A read-only transaction, and what was true as it began. */
 export interface Reading extends Selection {
@@ -16,8 +16,6 @@ export interface Reading extends Selection {
   frontier: number;
   /** Changes when the server restarts or is another. */
   server: string;
-  /** Changes when the table or a partition is rewritten. */
-  storage: string;
 }
 
 export const FRONTIER = 'pg_snapshot_xmax(pg_current_snapshot())::text::float8';
@@ -36,7 +34,7 @@ const BEGIN = `begin isolation level read committed read only; ${settingsSql('lo
   idle_in_transaction_session_timeout: '30s',
 })}`;
 
-type Moment = Omit<Reading, keyof Selection | 'session' | 'layout'> & { signature: string; parts: string[] };
+type Moment = Omit<Reading, keyof Selection | 'session' | 'layout'> & Stored & { signature: string };
 
 /** Lends transactions in which the table keeps its columns, and values have one text. */
 export class TableReader {
@@ -73,14 +71,20 @@ export class TableReader {
     // The first statement takes the lock that keeps the rest true.
     const results = await session.query(`
       select from ${relation.sql} limit 0;
+      with recursive tree (relid, attached) as (
+        select inhrelid, xmin::text from pg_inherits where inhparent = ${current}
+        union select inhrelid, i.xmin::text from tree join pg_inherits i on inhparent = relid)
       select ${signatureSql(current)} as signature, ${HORIZON} as horizon, ${FRONTIER} as frontier,
         extract(epoch from pg_postmaster_start_time())::text as server,
         md5(concat(pg_relation_filenode(${current}), array_agg(pg_relation_filenode(relid) order by relid))) as storage,
-        coalesce(array_agg(relid::oid || '.' || i.xmin order by relid), '{}') as parts
-      from pg_partition_tree(${current}) join pg_inherits i on inhrelid = relid where isleaf and level > 0`);
-    const { signature, parts, ...moment } = (results as unknown as pg.QueryResult<Moment>[])[1]!.rows[0]!;
+        (select md5(string_agg(xmin::text, ' ' order by attnum)) from pg_attribute where attrelid = ${current}) as altered,
+        coalesce(array_agg(relid || '.' || attached order by relid), '{}') as parts
+      from tree`);
+    const { signature, parts, storage, altered, ...moment } = (
+      results as unknown as pg.QueryResult<Moment>[]
+    )[1]!.rows[0]!;
     if (signature === relation.signature)
-      return { ...selection, ...moment, session, layout: layoutOf(selection, parts) };
+      return { ...selection, ...moment, session, layout: layoutOf(selection, { parts, storage, altered }) };
     this.forget();
     return this.#look(session);
   }

@@ -5,6 +5,7 @@ import { messageOf } from '#documents/domain/wording';
 import { pause } from '#host/repeat';
 import { DriveFault } from '#plugin/outcome';
 import type { ClientContext, ConnectionClient } from './connection-type.js';
+import { credentialScrubber } from './domain/credentials.js';
 import { MASK } from './domain/masking.js';
 import { linkedPath, requestPath } from './domain/request-path.js';
 import { type Exchange, exchange } from './http-exchange.js';
@@ -82,6 +83,8 @@ export class HttpClient implements ConnectionClient {
   readonly name: string;
   readonly concurrency: number;
   readonly scrub: (text: string) => string;
+  /** For data, where a header's value that is no credential must stay. */
+  readonly scrubCredentials: (text: string) => string;
   readonly #base: URL;
   readonly #pool: Pool;
   readonly #permits: Permits;
@@ -111,6 +114,10 @@ export class HttpClient implements ConnectionClient {
       Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
     );
     if (typeof authorization === 'string') this.#headers.authorization = authorization;
+    const { password, client_secret } = (document.auth ?? {}) as Record<string, string | undefined>;
+    const others = [password, client_secret, signing_secret].filter((secret) => secret !== undefined);
+    const scrubFixed = credentialScrubber({ url: document.url, headers: this.#headers, others });
+    this.scrubCredentials = (text) => scrubFixed(credentials?.scrub(text) ?? text);
     this.#pool = new Pool(this.#base.origin, {
       connections: this.concurrency,
       connectTimeout: Math.min(CONNECT_MS, this.#timeoutMs),

@@ -64,6 +64,51 @@ describe('an http method', () => {
     expect(put.endpoint.requests).toMatchObject([{ method: 'PUT', path: '/a/x%2Fy%3Fz?q=x%2Fy%3Fz' }]);
   });
 
+  it.each([
+    { type: 'bearer', token: 'canary/"1' },
+    { type: 'basic', username: 'u', password: 'admin' },
+    { type: 'oauth2', client_id: 'c', client_secret: 'canary-client' },
+  ])('keeps no credential that an answer echoes, and all else, with %j', async (auth) => {
+    const ordinary = { role: 'admin', tenant: 'acme-holdings', type: 'application/json', word: 'pin42s' };
+    const echoing = await startEndpoint(({ path, headers }) => {
+      if (path === '/token') return json({ access_token: 'canary-issued', token_type: 'Bearer' });
+      const { authorization, cookie, 'x-pin-key': pin } = headers;
+      const body = {
+        path,
+        authorization,
+        cookie: cookie.split('=')[1],
+        pin,
+        [headers['x-api-key']]: [ordinary],
+      };
+      return [200, {}, JSON.stringify(body).replaceAll('can', '\\u0063an')];
+    });
+    const connection = {
+      url: `${echoing.url}/canary0123456789abcdefgh?token=canary%2Bquery&v=2027-01-01`,
+      auth: auth.client_id ? { ...auth, token_url: `${echoing.url}/token` } : auth,
+      headers: {
+        'X-Api-Key': 'canary-key',
+        'X-Pin-Key': 'pin42',
+        Cookie: 'id=canary-cookie',
+        'X-Tenant': ordinary.tenant,
+        Accept: ordinary.type,
+      },
+    };
+    const echoed = await flow(system, {
+      connection,
+      methods: { a: post('/a', { writes: 'a' }) },
+      steps: [step('a')],
+    });
+    const [{ output }] = (await echoed.run()).steps;
+    expect(output).toEqual({
+      path: '/***/a?token=***&v=2027-01-01',
+      authorization: expect.stringMatching(/^(Bearer )?\*{3}$/),
+      cookie: '***',
+      pin: '***',
+      '***': [ordinary],
+    });
+    expect(await echoed.data()).toMatchObject([{ attributes: output }]);
+  });
+
   it('is settled by any answer', async () => {
     const answers = {
       nul: '{"a\\u0000":"\\u0000\\ud800","n":12345678901234567890.10}',

@@ -30,14 +30,14 @@ export function maskUrl(text: string): { masked: string; secrets: string[] } {
 }
 
 /** Removes secrets from text that a destination or a driver wrote, which may echo them. */
-export function scrubber(secrets: readonly string[]): (text: string) => string {
+export function scrubber(secrets: readonly string[], shortest = SHORTEST_SECRET): (text: string) => string {
   const forms = secrets.flatMap((secret) => [
     secret,
     JSON.stringify(secret).slice(1, -1),
     secret.split(' ').at(-1)!,
   ]);
   const longestFirst = [...new Set(forms)]
-    .filter(({ length }) => length >= SHORTEST_SECRET)
+    .filter(({ length }) => length >= shortest)
     .sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((scrubbed, secret) => scrubbed.replaceAll(secret, MASK), text);
 }

@@ -1,7 +1,7 @@
 import type { HttpClient } from '#connections/http-client';
 import { outcomeOfResult } from '#connections/http-result';
 import { LIMITS } from '#documents/domain/limits';
-import { type Json, parseJson } from '#expression/json';
+import { isJsonObject, type Json, parseJson, stringifyJson } from '#expression/json';
 import {
   answerOf,
   answerWith,
@@ -22,7 +22,10 @@ export async function callHttp(
   const outcome = outcomeOfResult(client, result);
   if (outcome.status !== 'delivered' || result.kind !== 'answered') return answerOf(outcome);
   if (result.cut === 'too_large') return answerWith(null, outputTooLarge());
-  if (result.cut === null) return answerWith(outputOf(result.body));
+  if (result.cut === null) {
+    const answer = answerWith(outputOf(result.body));
+    return { ...answer, output: scrubbed(answer.output, client.scrubCredentials) };
+  }
   const error = {
     code: 'reply_lost',
     message: `The destination answered ${result.status}, but its body was cut short.`,
@@ -37,4 +40,16 @@ function outputOf(body: string): Json {
   } catch {
     return body;
   }
+}
+
+/** An endpoint may echo its request. Only text is changed, and after parsing, so no escape hides a credential. */
+function scrubbed(output: Json, scrub: (text: string) => string): Json {
+  const walk = (value: Json): Json => {
+    if (typeof value === 'string') return scrub(value);
+    if (Array.isArray(value)) return value.map(walk);
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [scrub(key), walk(member)]));
+  };
+  const text = stringifyJson(output);
+  return scrub(text) === text ? output : walk(output);
 }

@@ -2,45 +2,33 @@
 // Times single requests, on a quiet system and beside a backfill. See README.md in this folder.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import { setTimeout as delay } from 'node:timers/promises';
 import { connect, headers } from '@nats-io/transport-node';
 import { order } from '../../dist/apps/cli/demo/orders.js';
 import { interruption } from '../../dist/apps/cli/interruption.js';
+import { timeRequests } from './harness/loops.js';
 import { withRig } from './harness/rig.js';
-import { pawl } from './workloads/drain/pawl.js';
+import { pawl } from './workloads/events/pawl.js';
+import { createOrders, loadAll } from './workloads/events/timing.js';
 
 const BACKFILL = { name: 'orders-to-table', events: 2_000_000 };
-const DEAD_ROWS = 1_000_000;
-const TIMES = 100;
-const BATCH = 10_000;
 
 const results = [];
 
-async function time(situation, request, send, times = TIMES) {
-  const spent = [];
-  for (let n = 0; n < times; n++) {
-    const startedAt = performance.now();
-    await send(n);
-    spent.push(performance.now() - startedAt);
-    await delay(10);
-  }
-  spent.sort((a, b) => a - b);
-  const at = (share) => Number(spent[Math.ceil(share * times) - 1].toFixed(1));
-  results.push({ situation, request, 'p50 ms': at(0.5), 'p99 ms': at(0.99) });
+async function time(situation, request, send, times) {
+  const { p50, p99 } = await timeRequests(send, times);
+  results.push({ situation, request, 'p50 ms': p50, 'p99 ms': p99 });
 }
 
 function check(holds, what) {
   if (!holds) throw new Error(`Not so: ${what}.`);
 }
 
-const syncOf = (name, transform) => [
+const syncOf = (name) => [
   { kind: 'thread', name },
   {
     kind: 'sync',
     name,
     source: { port: 'thread', config: { thread: name } },
-    transform,
     sink: { port: 'postgres.table', config: { connection: 'shop', table: 'quiet', key: ['id'] } },
   },
 ];
@@ -80,9 +68,7 @@ async function timeRefusals({ client }) {
 }
 
 async function besideBackfill(rig, nats, backfill) {
-  for (let first = 1; first <= BACKFILL.events; first += BATCH) {
-    await backfill.load(Array.from({ length: BATCH }, (_, index) => order(first + index)));
-  }
+  await loadAll(rig, backfill, BACKFILL.events, (id) => order(id));
   await backfill.start();
   await timeCommands(rig, nats, 'beside a backfill');
   await timeDelivery(rig, 'beside a backfill');
@@ -90,26 +76,9 @@ async function besideBackfill(rig, nats, backfill) {
   await backfill.close();
 }
 
-async function overLargeLedger({ client, signal }) {
-  await client.apply(syncOf('failing', { map: { id: 'payload.id', v: 'payload.missing' } }));
-  for (let first = 0; first < DEAD_ROWS; first += BATCH) {
-    await client.append(
-      'failing',
-      Array.from({ length: BATCH }, (_, index) => ({ data: { id: first + index } })),
-    );
-  }
-  const giveUp = AbortSignal.any([signal, AbortSignal.timeout(300_000)]);
-  while ((await client.status('failing')).ledger.dead < DEAD_ROWS)
-    await delay(200, undefined, { signal: giveUp });
-  const situation = 'a million dead rows';
-  await time(situation, 'status', () => client.status('failing'));
-  await time(situation, 'health', () => client.health());
-  await time(situation, 'ledger page of 100', () => client.ledger('failing'));
-}
-
-await withRig(interruption(), async (rig) => {
+await withRig({ signal: interruption() }, async (rig) => {
   const { client, database, env } = rig;
-  await database.query(await readFile(new URL('../../examples/orders/table.sql', import.meta.url), 'utf8'));
+  await createOrders(rig);
   await database.query(`
     CREATE TABLE quiet (id int PRIMARY KEY, v int);
     CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NOTIFY quiet; RETURN NULL; END';
@@ -126,7 +95,6 @@ await withRig(interruption(), async (rig) => {
     await time('quiet', 'preview of 5 samples', () => client.preview({ document: quiet }));
     await timeRefusals(rig);
     await besideBackfill(rig, nats, backfill);
-    await overLargeLedger(rig);
   } finally {
     await nats.close();
   }

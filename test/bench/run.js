@@ -6,7 +6,7 @@ import { installPeers, nodeForPeers } from './harness/install.js';
 import { readOptions } from './harness/options.js';
 
 const options = readOptions();
-installPeers();
+if (options.suite === 'workloads') installPeers();
 const node = nodeForPeers();
 
 if (node === process.execPath) {

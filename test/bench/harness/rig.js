@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, cpus, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
@@ -8,12 +7,14 @@ import { loadState } from '../../../dist/libs/local/folder-state.js';
 import { NATS_SERVICE_USER } from '../../../dist/libs/local/nats-config.js';
 import { ADMIN_ROLE } from '../../../dist/libs/local/postgres-config.js';
 import { startSystem } from '../../../dist/libs/local/system.js';
+import { meterFor } from './meter.js';
+import { profilerOf, withProfileHook } from './profiler.js';
 
 /**
  * Runs `use` on a throwaway system with default settings. Every side shares its Postgres server, and
  * writes to its scratch database.
  */
-export async function withRig(signal, use) {
+export async function withRig({ signal, workers = 1, profile }, use) {
   const dir = await mkdtemp(join(tmpdir(), 'pawl-bench-'));
   const undo = [() => rm(dir, { recursive: true, force: true })];
   const connect = async (url) => {
@@ -24,15 +25,18 @@ export async function withRig(signal, use) {
   };
   try {
     const report = (line) => console.error(`  ${line}`);
-    const { env, stop } = await startSystem({ dir, port: 0, workers: 1, report, signal });
+    const { env, stop } = await withProfileHook(profile, () =>
+      startSystem({ dir, port: 0, workers, report, signal }),
+    );
     undo.push(stop);
     // A checkpoint takes a superuser, and the bare relay takes JetStream. Pawl's side uses neither login.
     const { secrets } = loadState(dir);
     const admin = await connect(signedIn(env.database_url, ADMIN_ROLE, secrets.postgres_admin));
-    const firstPids = env.services.map(({ pid }) => pid);
+    const started = new Map();
     return await use({
       signal,
       env,
+      dir,
       client: new Client({ url: env.api_url, token: env.token }),
       database: await connect(env.database_url),
       databaseUrl: env.database_url,
@@ -43,7 +47,15 @@ export async function withRig(signal, use) {
         await admin.query('VACUUM ANALYZE');
         await admin.query('CHECKPOINT');
       },
-      peakMemory: () => env.services.map((service, index) => peakOf(service, firstPids[index])),
+      /** What `start` gives, such as a server: started at first use, and stopped with the rig. */
+      async shared(start) {
+        if (!started.has(start)) {
+          started.set(start, await start({ dir, signal }));
+          undo.push(() => started.get(start).stop());
+        }
+        return started.get(start);
+      },
+      ...meterFor(env.services, profile && profilerOf(profile, env.services, signal)),
     });
   } finally {
     for (const step of undo.reverse()) await step();
@@ -63,12 +75,4 @@ async function describeMachine(admin) {
     node: process.versions.node,
     postgres: rows[0].server_version.split(' ')[0],
   };
-}
-
-/** The most that a service has ever had resident, in MB. Only Linux keeps that figure. */
-function peakOf({ name, pid }, firstPid) {
-  if (pid !== firstPid) throw new Error(`The ${name} service was restarted during the benchmark.`);
-  if (process.platform !== 'linux') return { name, mb: null };
-  const [, kib] = /^VmHWM:\s*(\d+) kB$/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  return { name, mb: Math.round((kib * 1024) / 1e6) };
 }

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { upsertOf } from '../drain/upsert.js';
+import { upsertOf } from '../events/upsert.js';
 import { createSource, SOURCE } from './source.js';
 
 /**

@@ -1,5 +1,6 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { control } from '../../../../dist/apps/cli/control.js';
+import { until } from '../../harness/loops.js';
+import { commandsFor } from '../events/pawl.js';
 import { createSource, SOURCE } from './source.js';
 
 const NAME = 'copy';
@@ -11,11 +12,14 @@ export const pawlWith = (port, { follows = false } = {}) => ({
   settings: [{}],
 
   async open({ client, database, databaseUrl, signal }) {
-    const send = (command) => control((id) => client.command(NAME, { command, request_id: id, input: {} }));
-    const untilSlots = async (condition, count) => {
-      while ((await database.query(`SELECT FROM pg_replication_slots WHERE ${condition}`)).rowCount !== count)
-        await delay(20, undefined, { signal });
-    };
+    const send = commandsFor(client, NAME);
+    const untilSlots = (condition, count) =>
+      until(
+        { signal },
+        'the replication slot',
+        async () =>
+          (await database.query(`SELECT FROM pg_replication_slots WHERE ${condition}`)).rowCount === count,
+      );
     const source = await createSource(database);
     await client.apply([
       { kind: 'connection', name: NAME, type: 'postgres', url: databaseUrl },

@@ -1,7 +1,8 @@
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import pg from 'pg';
 import { versionOf } from '../../harness/install.js';
-import { inFlight, next, perform, recordName } from './work.js';
+import { inFlight } from '../../harness/loops.js';
+import { next, perform, recordName } from './work.js';
 
 let records;
 

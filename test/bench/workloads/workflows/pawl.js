@@ -1,11 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as delay } from 'node:timers/promises';
 import { collect } from '../../../../dist/libs/client/client.js';
-import { inFlight } from './work.js';
+import { inFlight, until } from '../../harness/loops.js';
 
 const REQUESTS_IN_FLIGHT = 64;
-const POLL_MS = 5;
-const LONGEST_MS = 120_000;
 
 /** A workflow over a `value` method, with default settings, through the HTTP API. */
 export const pawl = {
@@ -26,9 +23,7 @@ export const pawl = {
     return {
       async execute() {
         started = await inFlight(REQUESTS_IN_FLIGHT, numbers, (n) => client.startRun(name, { n }));
-        const giveUp = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_MS)]);
-        while ((await client.runs(name, { status: 'running', limit: 1 })).items.length > 0)
-          await delay(POLL_MS, undefined, { signal: giveUp });
+        await runsEnded({ client, signal }, name);
       },
       async results() {
         const runs = await inFlight(8, started, ({ id }) => client.run(id));
@@ -47,6 +42,13 @@ export const pawl = {
     };
   },
 };
+
+export const runsEnded = (rig, workflow) =>
+  until(
+    rig,
+    'the runs to end',
+    async () => (await rig.client.runs(workflow, { status: 'running', limit: 1 })).items.length === 0,
+  );
 
 function modelOf(name, { writes }) {
   const record = { name: '${{ inputs.n }}-${{ inputs.step }}', attributes: { value: '${{ output }}' } };

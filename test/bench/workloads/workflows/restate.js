@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Pool } from 'undici';
 import { packageFolder, versionOf } from '../../harness/install.js';
-import { inFlight } from './work.js';
+import { inFlight } from '../../harness/loops.js';
 
 const SERVER = `@restatedev/restate-server-linux-${process.arch}`;
 const HOST = fileURLToPath(new URL('restate-host.js', import.meta.url));
@@ -25,6 +25,7 @@ const ISOLATED = [...NAMESPACES, 'sh', '-c', 'ip link set lo up && exec "$@"', '
 export const restate = {
   name: 'restate',
   role: 'peer',
+  uses: ['restate'],
   version: versionOf(SERVER),
 
   unavailable() {

@@ -23,14 +23,3 @@ export function expectedOutputs({ shape, length }, n) {
   const chained = (index) => 3 ** (index + 1) * n + (3 ** (index + 1) - 1) / 2;
   return Array.from({ length }, (_, index) => (shape === 'chain' ? chained(index) : 3 * (n + index) + 1));
 }
-
-/** `work` for each item, at most `width` at once. The results keep the order of the items. */
-export async function inFlight(width, items, work) {
-  const results = [];
-  let taken = 0;
-  const lane = async () => {
-    for (let index; (index = taken++) < items.length;) results[index] = await work(items[index]);
-  };
-  await Promise.all(Array.from({ length: width }, lane));
-  return results;
-}

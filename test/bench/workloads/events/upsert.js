@@ -6,17 +6,24 @@ const UPSERT = `
     total_cents = excluded.total_cents, currency = excluded.currency, placed_at = excluded.placed_at`;
 
 /** What examples/orders/sync.yaml maps in CEL. */
-const COLUMNS = [
-  (order) => order.id,
-  (order) => order.customer.id,
-  (order) => order.shipping.country,
-  (order) => order.product.sku,
-  (order) => order.quantity * order.product.price_cents,
-  (order) => order.payment.currency,
-  (order) => order.placed_at,
-];
+export const recordOf = (order) => ({
+  id: order.id,
+  customer_id: order.customer.id,
+  country: order.shipping.country,
+  sku: order.product.sku,
+  total_cents: order.quantity * order.product.price_cents,
+  currency: order.payment.currency,
+  placed_at: order.placed_at,
+});
+
+const COLUMNS = ['id', 'customer_id', 'country', 'sku', 'total_cents', 'currency', 'placed_at'];
 
 /** One prepared, set-based statement for a batch. Every side but Pawl writes with it. */
 export function upsertOf(orders) {
-  return { name: 'upsert-orders', text: UPSERT, values: COLUMNS.map((column) => orders.map(column)) };
+  const records = orders.map(recordOf);
+  return {
+    name: 'upsert-orders',
+    text: UPSERT,
+    values: COLUMNS.map((column) => records.map((record) => record[column])),
+  };
 }

@@ -1,0 +1,29 @@
+import { sizeOf } from '../harness/options.js';
+import { eachRow, runOf } from '../harness/shapes.js';
+import { summarise } from '../harness/statistics.js';
+import { scoreText } from '../harness/tables.js';
+import { largestService } from '../harness/verdicts.js';
+import { tableShapes } from './tables.js';
+import { webhookShapes } from './webhooks.js';
+import { workflowShapes } from './workflows.js';
+
+const WARM_UP_SHARE = 0.1;
+
+export const runSuite = (options) =>
+  eachRow(
+    [...tableShapes, ...webhookShapes, ...workflowShapes],
+    options,
+    ({ name, title, prepare, ...row }, onSystem) =>
+      onSystem(async (rig) => {
+        const [run, size, runs] = [runOf(prepare), sizeOf(row, options), []];
+        await run(rig, Math.ceil(size * WARM_UP_SHARE));
+        while (runs.length < (options.passes ?? 1)) runs.push(await run(rig, size));
+        const summary = summarise(runs, size);
+        console.error(`  ${scoreText(summary)}`);
+        const services = rig.peakMemory();
+        const largest = services.toSorted((a, b) => b.mb - a.mb)[0];
+        return {
+          shapes: [{ name, title, size, ...summary, largest, met: largestService(services)[0]?.met ?? null }],
+        };
+      }),
+  );

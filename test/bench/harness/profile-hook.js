@@ -7,7 +7,9 @@ const answer = join(new URL(import.meta.url).searchParams.get('dir'), String(pro
 const session = new Session();
 let running = false;
 
-process.on('SIGUSR2', async () => {
+process.on('SIGUSR2', () => void toggle());
+
+async function toggle() {
   running = !running;
   if (running) {
     session.connect();
@@ -17,4 +19,4 @@ process.on('SIGUSR2', async () => {
   if (!running) session.disconnect();
   writeFileSync(`${answer}.part`, JSON.stringify(profile));
   renameSync(`${answer}.part`, answer);
-});
+}

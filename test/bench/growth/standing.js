@@ -158,8 +158,14 @@ export const workers = {
   title: 'Many drives into a slow endpoint',
   size: 256,
   async measure(onSystem, size) {
-    const secondsWith = async (count) =>
-      (await onSystem((rig) => runOf(slowDrives)(rig, size), { workers: count })).seconds;
+    const secondsWith = (count) =>
+      onSystem(
+        async (rig) => {
+          await runOf(slowDrives)(rig, Math.ceil((size * count) / 8));
+          return (await runOf(slowDrives)(rig, size)).seconds;
+        },
+        { workers: count },
+      );
     const [one, four] = [await secondsWith(1), await secondsWith(4)];
     return [
       figure(`one worker takes ${one.toFixed(1)} s, and four ${four.toFixed(1)} s`, one / four, '×', {

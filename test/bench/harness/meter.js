@@ -5,8 +5,8 @@ import { peakMb, processes, resetPeak, sumByGroup } from './processes.js';
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
 
-/** Measures work on a system whose `services` are Pawl's. */
-export function meterFor(services, profiler) {
+/** Measures work on a system that the process `owner` has started. */
+export function meterFor({ env: { services }, owner }, profiler) {
   const firstPids = services.map(({ pid }) => pid);
   const peaks = services.map(() => 0);
 
@@ -23,12 +23,12 @@ export function meterFor(services, profiler) {
   /**
    * Gives the `seconds` that `work` takes, or until the instant that it returns, and for each group of the side's
    * processes the `cpu` in seconds and the peak `memory` in MB. Postgres has no memory figure, since the sides share
-   * its buffers, and the benchmark's process has one only where the side runs in it.
+   * its buffers, and this process has one only where the side runs in it.
    */
   async function timed({ name, uses = [] }, work) {
     const isPawl = name.startsWith('pawl');
     const own = isPawl ? ['nats', ...services.map((service) => service.name)] : ['benchmark', ...uses];
-    const among = (groups) => processes(services).filter(({ group }) => groups.includes(group));
+    const among = (groups) => processes(services, owner).filter(({ group }) => groups.includes(group));
     const cpuSoFar = () => sumByGroup(among([...own, 'benchmark', 'postgres']), ({ cpu }) => cpu);
 
     peakMemory();

@@ -10,10 +10,10 @@ const GROUP_OF_PROGRAM = {
 };
 
 /**
- * The benchmark's own process, and the servers and services below it, each with its `group` and its `cpu` so far in
+ * This process, and the servers and services below `owner`, each with its `group` and its `cpu` so far in
  * seconds. A child belongs to its parent's group, which takes over its time when it ends. Empty except on Linux.
  */
-export function processes(services) {
+export function processes(services, owner) {
   if (process.platform !== 'linux') return [];
   const all = readdirSync('/proc')
     .filter((entry) => /^\d+$/.test(entry))
@@ -26,7 +26,7 @@ export function processes(services) {
           inherited ?? services.find((each) => each.pid === pid)?.name ?? GROUP_OF_PROGRAM[program];
         return [...(group ? [{ pid, group, cpu: own + reaped }] : []), ...below(pid, group)];
       });
-  return [{ pid: process.pid, group: 'benchmark', cpu: statOf(process.pid)[0].own }, ...below(process.pid)];
+  return [{ pid: process.pid, group: 'benchmark', cpu: statOf(process.pid)[0].own }, ...below(owner)];
 }
 
 /** The most that a process has had resident since `resetPeak`, in MB. */

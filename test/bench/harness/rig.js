@@ -16,7 +16,21 @@ import { profilerOf, withProfileHook } from './profiler.js';
  */
 export async function withRig({ signal, workers = 1, profile }, use) {
   const dir = await mkdtemp(join(tmpdir(), 'pawl-bench-'));
-  const undo = [() => rm(dir, { recursive: true, force: true })];
+  let system;
+  try {
+    const report = (line) => console.error(`  ${line}`);
+    system = await withProfileHook(profile, () => startSystem({ dir, port: 0, workers, report, signal }));
+    return await attachRig({ dir, env: system.env, owner: process.pid }, { signal, profile }, use);
+  } finally {
+    await system?.stop();
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+/** The same on a running system, which the process `owner` has started. */
+export async function attachRig(system, { signal, profile }, use) {
+  const { dir, env } = system;
+  const undo = [];
   const connect = async (url) => {
     const connection = new pg.Client({ connectionString: String(url) });
     await connection.connect();
@@ -24,17 +38,13 @@ export async function withRig({ signal, workers = 1, profile }, use) {
     return connection;
   };
   try {
-    const report = (line) => console.error(`  ${line}`);
-    const { env, stop } = await withProfileHook(profile, () =>
-      startSystem({ dir, port: 0, workers, report, signal }),
-    );
-    undo.push(stop);
     // A checkpoint takes a superuser, and the bare relay takes JetStream. Pawl's side uses neither login.
     const { secrets } = loadState(dir);
     const admin = await connect(signedIn(env.database_url, ADMIN_ROLE, secrets.postgres_admin));
     const started = new Map();
     return await use({
       signal,
+      system,
       env,
       dir,
       client: new Client({ url: env.api_url, token: env.token }),
@@ -50,12 +60,12 @@ export async function withRig({ signal, workers = 1, profile }, use) {
       /** What `start` gives, such as a server: started at first use, and stopped with the rig. */
       async shared(start) {
         if (!started.has(start)) {
-          started.set(start, await start({ dir, signal }));
+          started.set(start, await start());
           undo.push(() => started.get(start).stop());
         }
         return started.get(start);
       },
-      ...meterFor(env.services, profile && profilerOf(profile, env.services, signal)),
+      ...meterFor(system, profile && profilerOf(profile, env.services, signal)),
     });
   } finally {
     for (const step of undo.reverse()) await step();

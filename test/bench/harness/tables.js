@@ -57,7 +57,7 @@ function sidesTable({ title, size, unit, sides, skipped }) {
       ...sides.filter(({ role }) => role === 'pawl').map(({ cpu_us }) => `Pawl's CPU: ${partsText(cpu_us)}.`),
       ...sides.flatMap(({ name, durability }) => (durability ? `${name} ${durability}.` : [])),
       ...(sides.some(({ memory_mb }) => memory_mb.benchmark)
-        ? ["A peak other than Pawl's includes the benchmark's own process, and is an upper bound."]
+        ? ["A peak other than Pawl's includes the harness, which shares that side's process."]
         : []),
       ...skipped.map(({ name, reason }) => `Skipped ${name}: ${reason}.`),
     ],

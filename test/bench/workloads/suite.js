@@ -2,11 +2,8 @@ import { measure } from '../harness/measure.js';
 import { choose, sizeOf } from '../harness/options.js';
 import { withRig } from '../harness/rig.js';
 import { memoryFigures, speedVerdicts } from '../harness/verdicts.js';
-import { copies } from './copy/workload.js';
-import { events } from './events/workload.js';
-import { workflows } from './workflows/workload.js';
-
-const ALL = [...events, ...copies, ...workflows];
+import { ALL } from './all.js';
+import { withHosts } from './hosted.js';
 
 /** Pawl beside its peers, all on one system. */
 export function runSuite(options) {
@@ -42,6 +39,8 @@ async function runWorkload(rig, workload, chosen, options) {
     .filter(({ reason }) => reason)
     .map(({ side, reason }) => ({ name: side.name, reason }));
   const able = checked.filter(({ reason }) => !reason).map(({ side }) => side);
-  const sides = await measure(rig, workload, able, { passes: 3, ...options, size });
+  const sides = await withHosts(rig, workload, able, (hosted) =>
+    measure(rig, hosted, able, { passes: 3, ...options, size }),
+  );
   return { name, title, size, unit, sides, skipped, verdicts: speedVerdicts(goals, sides) };
 }

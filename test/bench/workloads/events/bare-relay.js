@@ -7,6 +7,7 @@ import { upsertOf } from './upsert.js';
 const STREAM = 'BARE_RELAY';
 const SUBJECT = 'bench.relay';
 const SINK = 'bench.sink';
+const MOVE = 'UPDATE relay_cursor SET sequence = ';
 const PAGE = 1000;
 
 /**
@@ -31,27 +32,22 @@ export const bareRelay = {
     await destination.connect();
 
     const endpoint = job.webhook && openDestination({}, job);
-    const ordersIn = (message) => message.json().map(({ data }) => data);
 
     let lastSequence = 0;
     let following;
-    const writerOf = (orders) => {
-      const upsert = upsertOf(orders);
-      return () => destination.query(upsert);
+    /** Does what can be done beforehand, and gives the function that delivers a page and moves the cursor. */
+    const prepare = (message, sequence) => {
+      const orders = message.json().map(({ data }) => data);
+      if (endpoint) return () => endpoint.write(orders).then(() => destination.query(MOVE + sequence));
+      const { name, text, values } = upsertOf(orders);
+      const query = { name, text: `WITH moved AS (${MOVE} $8) ${text}`, values: [...values, sequence] };
+      return () => destination.query(query);
     };
-    const read = async (seq) => {
-      if (seq > lastSequence) return undefined;
-      const orders = ordersIn(await manager.streams.getMessage(STREAM, { seq }));
-      return endpoint ? () => endpoint.write(orders) : writerOf(orders);
-    };
-    const commit = async (write, sequence) => {
-      await destination.query('BEGIN');
-      await write();
-      await destination.query(`UPDATE relay_cursor SET sequence = ${sequence}; COMMIT`);
-    };
+    const read = async (seq) =>
+      seq <= lastSequence && prepare(await manager.streams.getMessage(STREAM, { seq }), seq);
     const follow = async (messages) => {
       const callback = (_error, page) =>
-        commit(writerOf(ordersIn(page)), Number(page.subject.split('.')[2])).then(() => page.respond());
+        prepare(page, page.subject.split('.').at(-1))().then(() => page.respond());
       nats.subscribe(`${SINK}.*`, { callback });
       for await (const { seq, data } of messages)
         await nats.request(`${SINK}.${seq}`, data, { timeout: 30_000 });
@@ -72,7 +68,7 @@ export const bareRelay = {
           return;
         }
         for (let sequence = 1, write = await read(1); write; sequence++) {
-          [write] = await Promise.all([read(sequence + 1), commit(write, sequence)]);
+          [write] = await Promise.all([read(sequence + 1), write()]);
         }
       },
       async close() {

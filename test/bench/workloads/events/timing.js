@@ -92,7 +92,7 @@ export const live = (rig, side, settings, size) =>
       const ids = upTo(LIVE.untimed + size);
       await send(ids.splice(0, LIVE.untimed));
       const result = await rig.timed(side, () => send(ids));
-      database.off('notification', note);
+      await database.off('notification', note).query('UNLISTEN orders');
       return { ...result, latencies: ids.map((id) => arrived.get(id) - sent.get(id)) };
     }),
   );

@@ -53,6 +53,7 @@ export const events = [
     name: 'visible',
     title: 'Append to row visible, at 100 events/s',
     size: 300,
+    warmUpShare: 1,
     run: live,
     sides: sidesFor('live'),
     goals: ['p50', 'p99'].flatMap((figure) => [

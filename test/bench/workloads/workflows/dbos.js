@@ -22,7 +22,7 @@ async function compute({ n, writes }, index, input) {
   return values[1];
 }
 
-/** A library, so it runs in the benchmark's own process. Workflows are called directly, with no queue and no HTTP. */
+/** A library, so it runs in its caller's process. Workflows are called directly, with no queue and no HTTP. */
 export const dbos = {
   name: 'dbos',
   role: 'peer',

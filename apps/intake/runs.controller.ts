@@ -1,4 +1,4 @@
-import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Controller, Get, Headers, HttpCode, Param, Post, Query } from '@nestjs/common';
 import type { Principal } from '#access/entities';
 import { requireLevel } from '#access/rights';
 import { Database } from '#database/database';
@@ -25,11 +25,16 @@ export class RunsController {
 
   @Post('workflows/:name/runs')
   @HttpCode(200)
-  async start(@Caller() caller: Principal, @Param('name') name: string, @BodyBytes() body: Bytes) {
+  async start(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @BodyBytes() body: Bytes,
+    @Headers('traceparent') traceparent?: string,
+  ) {
     const { inputs, request_id, dry_run } = await readJsonBody(RunRequest, body);
     return dry_run
       ? this.runs.dryRun(caller, name, inputs)
-      : this.runs.start(caller, name, inputs, request_id);
+      : this.runs.start(caller, name, inputs, request_id, traceparent);
   }
 
   @Get('workflows/:name/runs')

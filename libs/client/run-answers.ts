@@ -64,7 +64,7 @@ export interface StepPlace {
 
 /** What happened in a run. Any step's event ends a suspension. A `forEach` step ends with its last iteration, and has no event of its own for that. */
 export type RunFact =
-  | { type: 'run_started'; inputs: JsonObject; principal: string; ancestors: string[] }
+  | { type: 'run_started'; inputs: JsonObject; principal: string; ancestors: string[]; traceparent?: string }
   | { type: 'run_suspended' }
   | { type: 'run_resumed'; from: string | null; principal: string }
   | { type: 'run_cancelled'; principal: string }

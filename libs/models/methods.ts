@@ -23,7 +23,10 @@ export interface FoundMethod extends Method {
   label: string;
 }
 
-export interface Invocation extends Pick<MethodRequest, 'idempotencyKey' | 'origin' | 'timeoutMs' | 'fence'> {
+export interface Invocation extends Pick<
+  MethodRequest,
+  'idempotencyKey' | 'origin' | 'traceparent' | 'timeoutMs' | 'fence'
+> {
   principal: string;
   inputs: Json;
   self: JsonObject;
@@ -131,13 +134,14 @@ export class Methods {
     method: FoundMethod,
     invocation: Invocation,
   ): Promise<MethodAnswer> {
-    const { idempotencyKey, origin, timeoutMs, fence } = invocation;
+    const { idempotencyKey, origin, traceparent, timeoutMs, fence } = invocation;
     const author = method.rollsBack ? null : invocation.author;
     const request: MethodRequest = {
       action,
       modelId: method.modelId,
       idempotencyKey,
       origin,
+      traceparent,
       timeoutMs,
       fence,
       author,

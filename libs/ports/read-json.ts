@@ -1,6 +1,6 @@
 import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { excerpt, messageOf } from '#documents/domain/wording';
-import { type Json, parseJson } from '#expression/json';
+import { isDeeper, type Json, parseJson } from '#expression/json';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -19,9 +19,4 @@ export function readJson(input: Buffer | string): { value: Json } | { code?: str
   } catch (error) {
     return { message: `not valid JSON: ${excerpt(messageOf(error), 200)}` };
   }
-}
-
-function isDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => isDeeper(member, levels - 1));
 }

@@ -101,3 +101,28 @@ it('exports spans that lead from the caller to the destination, if the caller sa
     expect.stringMatching(/^00-b{32}-\w{16}-00$/),
   ]);
 });
+
+it('carries a trace into a run, its nested runs and their calls', async () => {
+  const endpoint = await startEndpoint();
+  const call = { http: { connection: 'traced', path: '/', body: '${{ inputs.n }}' } };
+  await system.client.apply([
+    { kind: 'connection', name: 'traced', type: 'http', url: endpoint.url },
+    { kind: 'model', name: 'traced', methods: { call } },
+    {
+      kind: 'workflow',
+      name: 'inner',
+      steps: [{ name: 'call', task: { modelName: 'traced', method: 'call' } }],
+    },
+    { kind: 'workflow', name: 'outer', steps: [{ name: 'nest', task: { workflow: 'inner' } }] },
+    { kind: 'thread', name: 'traced' },
+    {
+      kind: 'sync',
+      name: 'traced',
+      source: { port: 'thread', config: { thread: 'traced' } },
+      sink: { port: 'workflow', config: { workflow: 'outer' } },
+    },
+  ]);
+  await system.http('POST', '/workflows/outer/runs', { inputs: { n: 1 } }, { traceparent: trace('1') });
+  await system.client.append('traced', [{ data: { n: 2 }, traceparent: trace('2') }]);
+  await expect.poll(() => Object.fromEntries(tracesAt(endpoint))).toEqual({ 1: trace('1'), 2: trace('2') });
+});

@@ -141,7 +141,7 @@ export class Calls {
     method: FoundMethod,
     id: string,
     deliveryKey: string,
-    { call }: Prepared,
+    { call, traceparent }: Prepared,
   ): Promise<Ended> {
     try {
       const author = { run: null, step: null };
@@ -155,6 +155,7 @@ export class Calls {
         fence: null,
         idempotencyKey: id,
         origin: drive.automationId,
+        traceparent,
         timeoutMs: program.round.workMs,
       });
       if (trouble || isNotSent(outcome)) return { trouble: trouble ?? NO_SINK };

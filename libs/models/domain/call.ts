@@ -12,6 +12,7 @@ export interface MethodRequest {
   idempotencyKey: string;
   /** The run's or the automation's id. */
   origin: string;
+  traceparent?: string;
   timeoutMs: number;
   /** The host starts nothing unless this claim of a slot is still the latest. */
   fence: { id: string; epoch: number } | null;

@@ -14,10 +14,18 @@ import type { Action } from '../domain/compile-model.js';
 export async function callHttp(
   client: HttpClient,
   { method, path, headers, body }: Action & { kind: 'http' },
-  { idempotencyKey, timeoutMs }: MethodRequest,
+  { idempotencyKey, traceparent, timeoutMs }: MethodRequest,
   stop: AbortSignal,
 ): Promise<MethodAnswer> {
-  const request = { method, path, headers, body, idempotencyKey, maxAnswerBytes: LIMITS.preparedBytes };
+  const request = {
+    method,
+    path,
+    headers,
+    body,
+    idempotencyKey,
+    traceparent,
+    maxAnswerBytes: LIMITS.preparedBytes,
+  };
   const result = await client.send(request, { stop, timeLeftMs: () => timeoutMs });
   const outcome = outcomeOfResult(client, result);
   if (outcome.status !== 'delivered' || result.kind !== 'answered') return answerOf(outcome);

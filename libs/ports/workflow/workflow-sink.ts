@@ -40,9 +40,18 @@ export const workflowSink: SinkPort<{ workflow: string }, SinkContext & { thread
         const found = await log.graphs.current(principal, workflow).catch(asDriveFault);
         await call.fence();
         // No caller's request_id can hold a tab, so none can stand in the way of a delivery.
-        const start = async ({ body, deliveryKey }: (typeof items)[number]): Promise<Outcome> => {
+        const start = async ({
+          body,
+          deliveryKey,
+          traceparent,
+        }: (typeof items)[number]): Promise<Outcome> => {
           try {
-            await log.start(found, { principal, inputs: parseJson(body), requestId: `\t${deliveryKey}` });
+            await log.start(found, {
+              principal,
+              inputs: parseJson(body),
+              requestId: `\t${deliveryKey}`,
+              traceparent,
+            });
             return DELIVERED;
           } catch (error) {
             return error instanceof Problem && error.code === 'invalid_inputs'

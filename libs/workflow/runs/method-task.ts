@@ -22,6 +22,7 @@ export async function callMethod(work: UnitWork, task: MethodTask): Promise<void
     run: scope.run,
     now,
     origin: run.id,
+    traceparent: run.traceparent,
     author: { run: run.id, step: step.name },
     fence: { id: run.id, epoch: turn.lease.claim.epoch },
     timeoutMs: step.timeoutMs ?? DEFAULT_TIMEOUT_MS,

@@ -26,6 +26,7 @@ export async function startNested(work: UnitWork, workflow: string): Promise<voi
       inputs,
       requestId: `${principal}\t${key}`,
       ancestors: [...run.ancestors, run.id],
+      traceparent: run.traceparent,
     });
   let nested = await start(work.step.idempotencyKey ? idempotencyKey : `${idempotencyKey} ${resets}`);
   while (nested.status === 'cancelled') nested = await start(`after ${nested.id}`);

@@ -1,4 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { notFound } from '#access/domain/level';
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
@@ -13,7 +14,7 @@ import type { Graph } from '../graph/domain/graph.js';
 import { Graphs } from '../graph/graphs.js';
 import { decide, type RunCommand } from './domain/decide.js';
 import { evolve, type Logged } from './domain/evolve.js';
-import { initialRun, isFinished, RUNS_ROLE, type RunState } from './domain/run.js';
+import { initialRun, isFinished, RUN_BYTES, RUNS_ROLE, type RunState } from './domain/run.js';
 import { runsFinished, runsStarted } from './run-metrics.js';
 import { commitRuns, type RunCommit } from './store/commit-runs.js';
 import { insertRuns, type NewRun, type Requested } from './store/insert-runs.js';
@@ -24,7 +25,10 @@ export interface Start {
   inputs: Json;
   requestId: string | null;
   ancestors?: string[];
+  traceparent?: string;
 }
+
+const WATCHED_MS = 5000;
 
 export const fingerprintOf = (inputs: Json) => hash('sha256', canonicalJson(inputs), 'base64url');
 
@@ -37,6 +41,11 @@ export class RunLog {
   );
   readonly #commits = new Batcher((commits: RunCommit[]) => this.#commit(commits), bytesOf);
   readonly #rows = new Batcher((ids: string[]) => findRuns(this.database, ids, true));
+  readonly #watched = new LRUCache<string, Promise<RunState | undefined>>({
+    maxSize: RUN_BYTES,
+    ttl: WATCHED_MS,
+    ttlAutopurge: true,
+  });
   readonly #heads = new Batcher((ids: string[]) => findRuns(this.database, ids, false));
 
   constructor(
@@ -48,12 +57,19 @@ export class RunLog {
 
   /** Throws a `Problem` for inputs that do not fit. With a request id that has been used, it gives that run. */
   async start({ id: workflowId, revision, compiled }: Callable<Graph>, start: Start): Promise<Requested> {
-    const { principal, requestId, ancestors = [] } = start;
+    const { principal, requestId, ancestors = [], traceparent } = start;
     const inputs = compiled.readInputs(start.inputs);
     if (typeof inputs === 'string')
       throw new Problem(422, 'invalid_inputs', `For the workflow "${compiled.document.name}", ${inputs}`);
     const at = new Date().toISOString();
-    const event = stringifyJson({ type: 'run_started', inputs, principal, ancestors, at } satisfies Logged);
+    const event = stringifyJson({
+      type: 'run_started',
+      inputs,
+      principal,
+      ancestors,
+      traceparent,
+      at,
+    } satisfies Logged);
     const fingerprint = requestId === null ? null : fingerprintOf(start.inputs);
     const parent = ancestors.at(-1) ?? null;
     const run = {
@@ -85,6 +101,18 @@ export class RunLog {
     return (await readOn(this.database, run, seq)) ? run : undefined;
   }
 
+  /** As `fold`, for reading only. Someone who watches a long run, or resolves its iterations, costs only its new events. */
+  async look(row: RunRow): Promise<RunState | undefined> {
+    if (row.events !== null) return this.fold(row);
+    const folding = this.#watched.get(row.id) ?? this.fold(row);
+    this.#watched.set(row.id, folding, { size: Math.min(row.bytes, RUN_BYTES) });
+    const run = await folding.catch((error: unknown) => {
+      this.#watched.delete(row.id);
+      throw error;
+    });
+    return run && (await readOn(this.database, run, row.seq)) ? run : undefined;
+  }
+
   async load(id: string): Promise<RunState | undefined> {
     const row = await this.find(id);
     return row && this.fold(row);
@@ -103,22 +131,23 @@ export class RunLog {
    * reads on. The run is locked only for the last few events, and so a busy one cannot keep a command out.
    */
   async command(id: string, command: RunCommand): Promise<RunState> {
-    const run = await this.load(id);
+    const row = await this.find(id);
+    const run = row && (await this.look(row));
     if (!run) throw notFound('runs', id);
     const commits = await this.database.transaction(async (transaction) => {
       const seq = await lockRun(transaction, id);
       if (seq === undefined || !(await readOn(transaction, run, seq))) throw notFound('runs', id);
-      const [{ status }, at] = [run, new Date().toISOString()];
-      const events = decide(run, command).map((fact) => ({ ...fact, at }));
+      const at = new Date().toISOString();
+      const events = decide(run, command).map((fact) => stringifyJson({ ...fact, at }));
       if (events.length === 0) return [];
-      events.reduce(evolve, run);
+      const status = command.command === 'cancel' ? 'cancelled' : 'running';
       const commit: RunCommit = {
         id,
         seq,
         epoch: null,
-        events: events.map(stringifyJson),
-        status: run.status,
-        ending: isFinished(run.status) ? run.seq : null,
+        events,
+        status,
+        ending: isFinished(status) ? seq + events.length : null,
         tells: run.status === status ? null : (run.ancestors.at(-1) ?? null),
         closes: false,
         writes: [],
@@ -128,6 +157,7 @@ export class RunLog {
       return [commit];
     });
     this.#announce(commits);
+    for (const { seq, events } of commits) foldOn(run, seq, events);
     return run;
   }
 
@@ -159,11 +189,17 @@ export class RunLog {
 /** False if the log ends before `seq`. */
 async function readOn(on: Queryable, run: RunState, seq: number): Promise<boolean> {
   while (run.seq < seq) {
-    const lines = await eventLines(on, run.id, run.seq, seq);
+    const after = run.seq;
+    const lines = await eventLines(on, run.id, after, seq);
     if (lines.length === 0) return false;
-    for (const line of lines) evolve(run, parseEvent(line));
+    foldOn(run, after, lines);
   }
   return true;
+}
+
+/** Another reader of the same state may have got there first. */
+function foldOn(run: RunState, after: number, lines: string[]): void {
+  for (const line of lines.slice(run.seq - after)) evolve(run, parseEvent(line));
 }
 
 function bytesOf({ events, writes }: RunCommit): number {

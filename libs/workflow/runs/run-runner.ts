@@ -3,8 +3,10 @@ import type { Logger } from '#host/logger';
 import type { Methods } from '#models/methods';
 import { Fenced, type Lease } from '#slots/lease';
 import { deleteSlot } from '#slots/store';
+import { fencedCommits } from '#telemetry/metrics';
 import { type Lock, releaseAllLocks, takeLocks } from '../guards/locks.js';
 import { Room } from './domain/room.js';
+import { RUNS_ROLE } from './domain/run.js';
 import type { RunLog } from './run-log.js';
 import { RunGone, RunTurn } from './run-turn.js';
 import type { RunServices } from './unit-work.js';
@@ -37,7 +39,10 @@ export class RunRunner {
       if (!row) throw new RunGone();
       return this.#room.enter(lease, row.bytes) ? await turn.take(row) : lease.now() + NO_ROOM_MS;
     } catch (error) {
-      if (error instanceof Fenced) return lease.now();
+      if (error instanceof Fenced) {
+        fencedCommits.inc({ role: RUNS_ROLE });
+        return lease.now();
+      }
       if (!(error instanceof RunGone)) throw error;
       await releaseAllLocks(this.#services.log.database, id);
       await deleteSlot(this.#services.log.database, id);

@@ -8,6 +8,7 @@ import { Problem } from '#client/problem';
 import type { DryRun, Run, RunEvent, RunSummary, StartedRun } from '#client/run-answers';
 import { quote } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
+import { asTraceparent } from '#telemetry/traceparent';
 import type { RunCommand } from './domain/decide.js';
 import { summaryOf, viewOf } from './domain/views.js';
 import { type DryRunJob, expandPlans, type StepPlans } from './dry-run.js';
@@ -25,9 +26,15 @@ export class Runs {
     workflow: string,
     inputs: JsonObject,
     requestId?: string,
+    traceparent?: string,
   ): Promise<StartedRun> {
     const found = await this.log.graphs.current(principal, workflow);
-    const run = await this.log.start(found, { principal, inputs, requestId: requestId ?? null });
+    const run = await this.log.start(found, {
+      principal,
+      inputs,
+      requestId: requestId ?? null,
+      traceparent: asTraceparent(traceparent),
+    });
     if (
       requestId !== undefined &&
       (run.principal !== principal || run.fingerprint !== fingerprintOf(inputs))
@@ -61,7 +68,7 @@ export class Runs {
   }
 
   async get(principal: Principal, id: string, withOutputs: boolean): Promise<Run> {
-    const run = await this.log.fold(await this.#require(principal, id, 'read', true));
+    const run = await this.log.look(await this.#require(principal, id, 'read', true));
     if (!run) throw notFound('runs', id);
     return viewOf(run, withOutputs);
   }

@@ -16,6 +16,7 @@ export function evolve(run: RunState, event: Logged): RunState {
         inputs: event.inputs,
         principal: event.principal,
         ancestors: event.ancestors,
+        traceparent: event.traceparent,
         startedAt: event.at,
       });
     case 'run_suspended':

@@ -50,6 +50,7 @@ export interface RunState {
   principal: string;
   /** The runs that it is nested in, outermost first. */
   ancestors: string[];
+  traceparent?: string;
   startedAt: string;
   finishedAt: string | null;
   steps: Map<string, StepState>;

@@ -62,7 +62,7 @@ services:
 
   nats:
     <<: *container
-    image: nats:2.12-alpine
+    image: nats:2.15-alpine
     command: [nats-server, --config, /etc/nats/nats.conf, --port, '4222', --http_port, '8222']
     read_only: true
     environment:

@@ -27,7 +27,7 @@ database:
 nats:
   # Runs NATS in this release. For a NATS of your own, see nats.conf in this chart.
   enabled: true
-  image: nats:2.12-alpine
+  image: nats:2.15-alpine
   replicas: 3
   # The servers that keep a copy of each new stream.
   streamReplicas: 3

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PrivateApt, systemSources } from './apt.js';
 import { cachedPostgres } from './cache.js';
+import { createCondaEnvironment, findConda } from './conda.js';
 import type { Platform } from './platform.js';
 import { postgresSpawnOptions, postgresUser } from './postgres-user.js';
 import { onPath, type InstallWay, type ProgramRecipe } from './program-recipe.js';
@@ -52,7 +53,7 @@ export const postgresRecipe: ProgramRecipe<PostgresPrograms> = {
     return inspect(join(prefix, 'bin'), libraryPath);
   },
   ways(platform, signal) {
-    const [conda] = ['micromamba', 'mamba', 'conda'].flatMap(onPath);
+    const conda = findConda();
     return [
       ...(platform.family.includes('debian') ? [fromApt(platform, signal)] : []),
       ...(conda ? [fromConda(conda, signal)] : []),
@@ -103,12 +104,8 @@ function fromApt(platform: Platform, signal?: AbortSignal): InstallWay {
 function fromConda(conda: string, signal?: AbortSignal): InstallWay {
   return {
     from: 'conda-forge',
-    async install(dir) {
-      const args = ['create', '--yes', '--quiet', '--prefix', join(dir, 'conda'), '--override-channels'];
-      await runProgram(conda, [...args, '--channel', 'conda-forge', `postgresql>=${MINIMUM_MAJOR}`], {
-        signal,
-      });
-    },
+    install: (dir) =>
+      createCondaEnvironment(conda, join(dir, 'conda'), [`postgresql>=${MINIMUM_MAJOR}`], signal),
   };
 }
 

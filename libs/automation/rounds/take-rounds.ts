@@ -9,6 +9,8 @@ import { Round, type Turn } from './round.js';
 const LINGER_MS = 1000;
 /** A source that stays open waits this long at a time, and its drive then looks whether it is still current. */
 const LISTEN_MS = 3000;
+/** An idle listener that has made room waits this long, or those that outnumber the slots would swap without rest. */
+const REQUEUE_MS = 1000;
 /** Keeps a drive that can get nothing done from spinning. */
 const STALLED_MS = 100;
 
@@ -34,7 +36,8 @@ export async function takeRounds(turn: Turn, drive: Drive, watcher: Watcher): Pr
     const now = lease.now();
     if (isHalted(drive)) return dueAt;
     if (drive.retryAt !== null) return drive.retryAt;
-    if (lease.yielding.aborted) return now;
+    const isIdleListener = program.listens && !end.progressed && !end.more;
+    if (lease.yielding.aborted) return isIdleListener ? Math.min(dueAt, now + REQUEUE_MS) : now;
     const isActive = drive.phase === 'active';
     const pullAt = isActive ? drive.pullAt : null;
     const hasMore = isActive && (end.more || (pullAt !== null && pullAt <= now));

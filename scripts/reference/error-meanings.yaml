@@ -63,6 +63,7 @@
     invalid_expression: The expression does not parse, or names what does not exist
     invalid_schema: It is not a valid JSON Schema
     invalid_value: The value is not one that the key takes
+    feeds_itself: The sync writes where it reads, and has no filter
     key_missing: The table has no primary key, and none is named
     key_nullable: A key column may be null
     key_unmapped: The map does not set the sink's key
@@ -72,6 +73,7 @@
     method_not_repeatable: An at-most-once method stands where it may be called twice
     missing_key: A required key is missing
     no_files: No file matches yet
+    no_record: A delete's request reads the record, which a delete does not have
     no_update: The sink has no request for a record that it has sent before
     no_free_slot: The server's replication slots are all taken
     permission_denied: The connection's user lacks a privilege. The message has the `GRANT`
@@ -131,6 +133,7 @@
     page_incomplete: The API's answer was cut short
     page_too_large: The API's page passes the limit
     listing_loops: The API's pages lead back to an earlier one
+    next_missing: The API has more pages, and `next` does not say how to ask for them
     thread_missing: The thread does not exist
 
 - heading: Items and steps

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { gate, startEndpoint } from '../support/endpoint.js';
+import { gate, json, startEndpoint } from '../support/endpoint.js';
 import { usePlugins } from '../support/plugins/use-plugins.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
@@ -259,4 +259,26 @@ it('keeps no receipt for a record that was refused, and so never deletes a row t
   records.delete('9');
   await run('reconcile');
   expect(await ids()).toEqual([0, 1, 2, 9]);
+});
+
+it('finds a record that returns to an API with a value older than since', async () => {
+  const all = range(3, 1).map((id) => ({ id, v: id * 10 }));
+  let listed = all;
+  const api = await startEndpoint(({ query }) =>
+    json(listed.filter(({ v }) => v >= Number(query.from ?? 0))),
+  );
+  await system.client.apply([{ kind: 'connection', name: 'api', type: 'http', url: api.url }]);
+  const since = { param: 'from', value: 'payload.v' };
+  const config = { connection: 'api', path: '/', items: 'body', key: 'payload.id', since };
+  const { run, ids } = await mirror(0, { source: { port: 'http.pages', config } });
+  listed = all.slice(1);
+  await run('reconcile');
+  await expect.poll(ids).toEqual([2, 3]);
+  listed = all;
+  await run('reconcile');
+  await run('main');
+  expect(await ids()).toEqual([1, 2, 3]);
+  await run('reconcile');
+  await run('main');
+  expect(api.requests.at(-1).query).toEqual({ from: '30' });
 });

@@ -11,19 +11,39 @@ import type { ReconcileSettings } from '../kinds/domain/blueprint.js';
 import { emptyCommit } from '../rounds/domain/commit.js';
 import { troubleOf } from '../rounds/domain/trouble.js';
 import { commitRound } from '../rounds/store/commit-round.js';
-import { beginPass, countVanished, enqueueDeletes, markListed, type Pass } from './store/reconcile.js';
+import {
+  beginPass,
+  countVanished,
+  enqueueDeletes,
+  hasUnseen,
+  markListed,
+  moveRestingMain,
+  type Pass,
+} from './store/reconcile.js';
 
 /** The reconcile drive's cursor during a pass. `at` is a place in a listing, or among the vanished records. */
-type Place = { isConfirmed?: boolean; pass?: Pass; stage?: 'first' | 'second' | 'deleting'; at?: Json };
+type Place = {
+  isConfirmed?: boolean;
+  hasUnseen?: boolean;
+  pass?: Pass;
+  stage?: 'first' | 'second' | 'deleting';
+  at?: Json;
+};
 type Advance = Pick<Drive, 'cursor' | 'pullAt'>;
 
 const LISTING = { limit: 10_000, maxBytes: 2 * 1024 * 1024, waitMs: 0 };
+
+/** A source that gives every item a fingerprint, and whose polls may pass over a record. */
+interface Rereading {
+  /** The cursor from which the next poll reads every record. */
+  reread(cursor: Json): Json;
+}
 
 export interface ReconcileTurn {
   database: Database;
   bus: Bus;
   lease: Lease;
-  source: Pullable;
+  source: Pullable & Partial<Rereading>;
   settings: ReconcileSettings;
   workMs: number;
 }
@@ -77,7 +97,11 @@ export class Reconciler {
     }
     const page = await source.pullKeys!({ ...LISTING, cursor: at, signal: AbortSignal.timeout(workMs) });
     await markListed(database, pass, page.keys);
-    if (!page.done) return goOn({ at: page.cursor }, page.againInMs);
+    const reread = stage === 'first' ? source.reread?.bind(source) : undefined;
+    const isUnseen =
+      reread !== undefined && (place.hasUnseen || (await hasUnseen(database, pass, page.keys)));
+    if (!page.done) return goOn({ at: page.cursor, hasUnseen: isUnseen }, page.againInMs);
+    if (isUnseen) await moveRestingMain(database, pass, reread);
     const { vanished, all } = await countVanished(database, pass);
     if (vanished === 0) return ended();
     if (stage === 'first') return goOn({ stage: 'second', at: null });

@@ -27,6 +27,8 @@ type Cursor = Position & {
   isStuck: boolean;
   /** The listing before was given up. */
   isRestart: boolean;
+  /** This listing leaves out `since`, to find records that have turned up with an older mark. */
+  isWhole?: boolean;
 };
 
 /** How long a later page may go on failing before the listing starts over, in case its token has expired. */
@@ -78,6 +80,11 @@ export class Listings implements Pullable {
     return { keys, cursor: read.next, done: read.next === null };
   }
 
+  reread(cursor: Json): Json {
+    const { at } = (cursor ?? {}) as { at?: Cursor | null };
+    return at?.since ? { at: { ...at, isWhole: true } } : cursor;
+  }
+
   async close(): Promise<void> {}
 
   #pageOf(cursor: Cursor, read: ReadPage): Page {
@@ -111,9 +118,9 @@ export class Listings implements Pullable {
     return { ...FIRST_PAGE, ...fresh, listing: listing + 1, basis: this.#basis, since };
   }
 
-  #sinceToSend({ since }: Cursor): Json {
+  #sinceToSend({ since, isWhole }: Cursor): Json {
     const { initial = null, overlap } = this.config.since ?? {};
-    const mark = markOf(since);
+    const mark = isWhole ? null : markOf(since);
     return mark ? later(withOverlap(mark, overlap), markOf(initial))!.text : initial;
   }
 

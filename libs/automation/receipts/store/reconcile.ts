@@ -1,12 +1,13 @@
 import type { Database } from '#database/database';
 import { type Queryable, replanned } from '#database/statement';
+import type { Json } from '#expression/json';
 import { Fenced } from '#slots/lease';
 import { type Drive, MAIN_DRIVE, RECONCILE_DRIVE } from '../../drives/domain/drive.js';
 import { fenceOf, isCurrent } from '../../drives/store/drives.js';
 import { wakeDrives } from '../../drives/store/wake.js';
 import { enqueueItems } from '../../ledger/store/controls.js';
 import { keyHash, OPEN, readKey, storedKey } from '../../ledger/store/sql.js';
-import { forgetFingerprintsSql } from '../../rounds/store/fingerprints.js';
+import { findFingerprints, forgetFingerprintsSql } from '../../rounds/store/fingerprints.js';
 
 /** The main drive as a pass found it. */
 export type Pass = {
@@ -37,6 +38,26 @@ const MARK = replanned(
 
 export async function markListed(on: Queryable, { main, receiptSet, number }: Pass, keys: readonly string[]) {
   if (keys.length > 0) await on.query(MARK, [main, receiptSet, number, keys.map(storedKey)]);
+}
+
+/** Whether the main drive has not read one of these records, or not since it was deleted. */
+export async function hasUnseen(on: Queryable, { main }: Pass, keys: readonly string[]): Promise<boolean> {
+  const seen = await findFingerprints(on, main, keys);
+  return keys.some((key) => !seen.has(key));
+}
+
+const RESTING = replanned<{ cursor: string; revision: number }>(
+  'select cursor::text, revision from pawl.drives where id = $1 and pull_at is not null and cursor is not null',
+);
+const MOVE = replanned(
+  `update pawl.drives set cursor = $3, revision = revision + 1
+   where id = $1 and revision = $2 and cursor = $4 and cursor <> $3`,
+);
+
+/** Changes the main drive's cursor if it is between two polls. Otherwise that is left to the next pass. */
+export async function moveRestingMain(on: Queryable, { main }: Pass, move: (cursor: Json) => Json) {
+  for (const { cursor, revision } of await on.query(RESTING, [main]))
+    await on.query(MOVE, [main, revision, JSON.stringify(move(JSON.parse(cursor) as Json)), cursor]);
 }
 
 /** A record is left alone while the ledger holds news of it, or a delete that has failed already. */

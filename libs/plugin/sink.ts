@@ -21,7 +21,10 @@ export interface WriteItem {
   body: string;
   /** The record's keys, or null if it is no object. Items in a row that have the same keys share the list. */
   fields: readonly string[] | null;
-  /** Where the record lies in the destination: the `ref` that it gave, or the mapped key when that is not `key`. */
+  /**
+   * Where the record lies in the destination: the `ref` that it gave, or the mapped key when that is not `key`. With
+   * `each` and neither of those, the JSON array of the record's key and the element's.
+   */
   ref: string | null;
   /** JSON text of `{ payload, item }`, and with `each` of `element`, for a sink whose traits ask for it. */
   source: string | null;

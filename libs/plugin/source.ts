@@ -79,6 +79,8 @@ export interface Pullable {
   pull(pull: Pull): Promise<Page>;
   /** For a source whose traits say `listsKeys`. Each listing starts from a null cursor. */
   pullKeys?(pull: Pull): Promise<KeyPage>;
+  /** For a source whose items all have fingerprints, and whose polls may pass over a record: the cursor from which the next reads all. */
+  reread?(cursor: Json): Json;
   /** Everything up to this cursor is committed. A pull's cursor may not be, since the engine reads ahead. */
   committed?(cursor: Json): void;
   close(): Promise<void>;

@@ -192,3 +192,12 @@ describe('each, into other sinks', () => {
     expect(readdirSync(path)).toEqual(['2.json']);
   });
 });
+
+it('never deletes a record by its key because one of its elements has gone', async () => {
+  const endpoint = await startEndpoint();
+  const config = { path: '/lines', delete: { path: '/orders/${{ item.key }}' } };
+  const sync = await webhookSync(system, endpoint, { transform: { each }, config });
+  await sync.emit([order('a', 1, 2), order('a', 1), { op: 'delete', key: 'a' }]);
+  await sync.drained();
+  expect(endpoint.requests.map(({ path }) => path)).toEqual(['/lines', '/lines', '/lines', '/orders/a']);
+});

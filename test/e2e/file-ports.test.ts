@@ -1,11 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  renameSync,
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Database } from '#database/database';
 import { rowsSink } from '#ports/file/rows-sink';
+import { startEndpoint } from '../support/endpoint.js';
 import { tempFolder } from '../support/folders.js';
 import { startNats } from '../support/nats-server.js';
-import { range, tableSync } from '../support/syncs.js';
+import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 import { inProject, useCli } from '../support/use-cli.js';
 
@@ -67,6 +77,38 @@ it("a file without a key follows the table's, also for a row that changes back",
     await table.command('run_now');
     await table.until({ delivered });
     expect((await table.rows())[0]).toEqual({ id: 1, v });
+  }
+});
+
+it('a file without a key sends a row that changes back to a sink that overwrites', async () => {
+  const [folder, endpoint] = [tempFolder({ 'a.csv': 'id,v\n1,a\n' }), await startEndpoint()];
+  const sync = await webhookSync(system, endpoint, { config: { method: 'PUT', path: '/${{ record.id }}' } });
+  const connection = system.name('folder');
+  await system.client.apply([{ kind: 'connection', name: connection, type: 'directory', path: folder.path }]);
+  await sync.change({
+    source: { port: 'file', config: { connection, path: 'a.csv', format: 'csv' } },
+    poll: { interval: '50ms' },
+  });
+  for (const v of 'aba') {
+    folder.write('a.csv', `id,v\n1,${v}\n`);
+    await expect.poll(() => endpoint.accepted.at(-1)?.v).toBe(v);
+  }
+});
+
+it('a folder that returns as it was brings back the rows that were deleted meanwhile', async () => {
+  const folder = tempFolder({ 'in/a.csv': 'id\n1\n2\n', 'in/sub/b.csv': 'id\n3\n' });
+  const [table, connection] = [await tableSync(system), system.name('folder')];
+  await system.client.apply([{ kind: 'connection', name: connection, type: 'directory', path: folder.path }]);
+  const config = { connection, path: 'in/**/*.csv', format: 'csv', key: 'id' };
+  await table.change({ source: { port: 'file', config }, reconcile: true, poll: { interval: '1h' } });
+  await table.until({ delivered: 3 });
+  for (const [from, to, drive, count] of [
+    ['in/sub', 'away', 'reconcile', 2],
+    ['away', 'in/sub', 'main', 3],
+  ]) {
+    renameSync(join(folder.path, from), join(folder.path, to));
+    await table.command('run_now', { drive });
+    await expect.poll(table.rows).toHaveLength(count);
   }
 });
 

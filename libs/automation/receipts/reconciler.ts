@@ -33,17 +33,11 @@ type Advance = Pick<Drive, 'cursor' | 'pullAt'>;
 
 const LISTING = { limit: 10_000, maxBytes: 2 * 1024 * 1024, waitMs: 0 };
 
-/** A source that gives every item a fingerprint, and whose polls may pass over a record. */
-interface Rereading {
-  /** The cursor from which the next poll reads every record. */
-  reread(cursor: Json): Json;
-}
-
 export interface ReconcileTurn {
   database: Database;
   bus: Bus;
   lease: Lease;
-  source: Pullable & Partial<Rereading>;
+  source: Pullable;
   settings: ReconcileSettings;
   workMs: number;
 }
@@ -91,6 +85,8 @@ export class Reconciler {
     }
     if (stage === 'deleting') {
       const next = await enqueueDeletes(database, drive, pass, at as string, lease.now());
+      // What has just been deleted may come back as it was, before the source has noticed that it went.
+      if (next === null && source.reread) await moveRestingMain(database, pass, source.reread.bind(source));
       bus.hint(subjects.slotsFenced, JSON.stringify([pass.main]));
       bus.hint(subjects.slotsDue(ROUNDS_ROLE));
       return next === null ? ended() : goOn({ at: next });

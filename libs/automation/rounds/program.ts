@@ -35,6 +35,7 @@ export function compileProgram(catalog: Catalog, document: AutomationDocument, d
   const { onDelete, onFiltered = blueprint.reconcile ? 'delete' : 'skip' } = declaration;
   const { operations } = sink;
   const transform = kind.transform(document);
+  const isKeyed = keyFields !== undefined || givesRefs || keepsOnePerKey;
   const isPolled = pace === 'polled';
   return {
     ...blueprint,
@@ -44,7 +45,7 @@ export function compileProgram(catalog: Catalog, document: AutomationDocument, d
       keyFields,
       seesSource,
       isPolled,
-      givesRefs,
+      isKeyed,
       operations,
       onDelete,
       onFiltered,
@@ -54,7 +55,7 @@ export function compileProgram(catalog: Catalog, document: AutomationDocument, d
       givesRefs,
       keepsReceipts,
       canDelete: operations.includes('delete'),
-      isKeyed: keyFields !== undefined || givesRefs || keepsOnePerKey,
+      isKeyed,
       isOnce: sink.port.delivery === 'at_most_once',
       copiesKey: (keyFields ?? []).every((field) => isCopy(transform.expressionOf?.(field) ?? '')),
       expectsDeliveries:

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Directory, DirectoryClient } from '#connections/directory-client';
-import { canonicalJson } from '#expression/json';
+import { canonicalJson, type Json } from '#expression/json';
 import type { KeyPage, Page, PageItem, Pull, Pullable, SourceItem } from '#plugin/source';
 import { digest } from './domain/digest.js';
 import type { FormatConfig } from './domain/formats.js';
@@ -97,6 +97,10 @@ export class FileReader implements Pullable {
 
   pullKeys(pull: Pull): Promise<KeyPage> {
     return this.client.use((directory) => this.#lister.pull(directory, pull));
+  }
+
+  reread(cursor: Json): Json {
+    return { ...(cursor as FileCursor), known: NONE_KNOWN };
   }
 
   close(): Promise<void> {

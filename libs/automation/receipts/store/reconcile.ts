@@ -46,18 +46,18 @@ export async function hasUnseen(on: Queryable, { main }: Pass, keys: readonly st
   return keys.some((key) => !seen.has(key));
 }
 
-const RESTING = replanned<{ cursor: string; revision: number }>(
-  'select cursor::text, revision from pawl.drives where id = $1 and pull_at is not null and cursor is not null',
+const RESTING = replanned<{ cursor: string }>(
+  'select cursor::text from pawl.drives where id = $1 and pull_at is not null and cursor is not null',
 );
 const MOVE = replanned(
-  `update pawl.drives set cursor = $3, revision = revision + 1
-   where id = $1 and revision = $2 and cursor = $4 and cursor <> $3`,
+  `update pawl.drives set cursor = $2, revision = revision + 1
+   where id = $1 and pull_at is not null and cursor = $3 and cursor <> $2`,
 );
 
 /** Changes the main drive's cursor if it is between two polls. Otherwise that is left to the next pass. */
 export async function moveRestingMain(on: Queryable, { main }: Pass, move: (cursor: Json) => Json) {
-  for (const { cursor, revision } of await on.query(RESTING, [main]))
-    await on.query(MOVE, [main, revision, JSON.stringify(move(JSON.parse(cursor) as Json)), cursor]);
+  for (const { cursor } of await on.query(RESTING, [main]))
+    await on.query(MOVE, [main, JSON.stringify(move(JSON.parse(cursor) as Json)), cursor]);
 }
 
 /** A record is left alone while the ledger holds news of it, or a delete that has failed already. */

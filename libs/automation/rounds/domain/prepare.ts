@@ -41,7 +41,8 @@ export interface PrepareRules extends Pick<Declaration, 'onDelete' | 'onFiltered
   keyFields?: readonly string[];
   seesSource?: boolean;
   isPolled?: boolean;
-  givesRefs?: boolean;
+  /** Whether the destination keeps one record per key. */
+  isKeyed?: boolean;
   operations: readonly Operation[];
 }
 
@@ -173,7 +174,7 @@ export function preparer(rules: PrepareRules): (item: PageItem) => Prepared | nu
     // Where a record can be overwritten, content that comes back is news, which only the record's own key can tell.
     if (isKeyedByContent && keyFields && !prepared.unkeyed)
       prepared.fingerprint &&= { ...prepared.fingerprint, key: prepared.key };
-    else if (isKeyedByContent && (rules.givesRefs || transform.each)) prepared.fingerprint = undefined;
+    else if (isKeyedByContent && (rules.isKeyed || transform.each)) prepared.fingerprint = undefined;
     return prepared;
   };
 }

@@ -76,7 +76,7 @@ export function describeSink(config: HttpSinkConfig): SinkTraits {
     identity: `${connection} ${collectionOf(config)}`,
     seesSource: JSON.stringify([path, headers, update, remove]).includes('${{'),
     givesRefs: ref !== undefined,
-    keepsOnePerKey: ref !== undefined || remove !== undefined,
+    keepsOnePerKey: ref !== undefined || remove !== undefined || (config.method ?? 'POST') !== 'POST',
     operations: remove ? ['upsert', 'delete'] : ['upsert'],
   };
 }

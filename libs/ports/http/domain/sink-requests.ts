@@ -1,7 +1,7 @@
 import { compileRequestTemplate, type RequestTarget } from '#connections/domain/request-template';
 import { describePath, type Path } from '#documents/domain/finding';
 import { ExpressionError } from '#expression/compile';
-import { type JsonObject, parseJson } from '#expression/json';
+import { type JsonObject, memberOf, parseJson } from '#expression/json';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import { SINK_VARIABLES, type WriteItem } from '#plugin/sink';
 import type { Refs } from './refs.js';
@@ -30,11 +30,17 @@ export function requestMaker(
   return (item) => {
     const isDelete = item.op === 'delete';
     if (isDelete && (!remove || (deletesByRef && item.ref === null))) return SKIPPED;
+    // Without a ref, the route names the whole record, which must outlive one of its elements.
+    if (isDelete && !refs && item.ref !== null && !isOfDelete(item)) return SKIPPED;
     const found = refs && item.ref !== null ? refs.resolve(item.ref) : null;
     const ref = typeof found === 'string' ? found : null;
     if (found !== null && typeof found !== 'string' && (!isDelete || deletesByRef)) return found;
     return (isDelete ? remove! : ref === null ? create : update)(item, ref);
   };
+}
+
+function isOfDelete({ source }: WriteItem): boolean {
+  return memberOf(memberOf(parseJson(source ?? 'null'), 'item'), 'op') === 'delete';
 }
 
 function compileRoute(purpose: SinkRequest['purpose'], route: Route, defaultMethod: string) {

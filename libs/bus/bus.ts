@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import {
   JetStreamApiError,
   type JetStreamClient,
@@ -13,6 +14,8 @@ export const REQUIRED_PAYLOAD_BYTES = 8 * 1000 * 1000;
 const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 5000;
 const REQUIRED_VERSION = '2.10.27';
+
+type Internals = { protocol: { transport: { socket?: Socket } } };
 
 export class UnsuitableServer extends Error {}
 
@@ -45,7 +48,9 @@ export class Bus {
       maxReconnectAttempts: -1,
       ignoreAuthErrorAbort: true,
       reconnectTimeWait: 250,
-      pingInterval: 5000,
+      // A connection that has fallen silent is replaced after six to nine seconds.
+      pingInterval: 3000,
+      timeout: 5000,
       noAsyncTraces: true,
     });
     try {
@@ -96,12 +101,15 @@ export class Bus {
   }
 
   async close(): Promise<void> {
-    if (this.connected) await this.nats.flush();
+    if (this.connected) await this.nats.flush().catch(() => {});
     await this.nats.close();
   }
 
   async #followStatus(): Promise<void> {
     for await (const { type } of this.nats.status()) {
+      // The client would first wait until all that it has written has left, which on such a connection it never does.
+      if (type === 'staleConnection')
+        (this.nats as unknown as Internals).protocol.transport.socket?.destroy();
       if (type === 'disconnect') this.#connected = false;
       if (type === 'reconnect') this.#connected = true;
     }

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { Watchdog } from '#database/watchdog';
 import { messageOf } from '#documents/domain/wording';
 import { DriveFault } from '#plugin/outcome';
 import {
@@ -51,9 +52,10 @@ export class PostgresClient implements ConnectionClient {
       connectionTimeoutMillis: 10_000,
       keepAlive: true,
     };
-    this.#pool = new pg.Pool({ ...this.#settings, max: 8, idleTimeoutMillis: 30_000 });
-    // Whoever is using a connection that breaks sees its query fail. Without these the process would end.
-    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+    const { onConnect } = new Watchdog(this.#settings, false);
+    this.#pool = new pg.Pool({ ...this.#settings, onConnect, max: 8, idleTimeoutMillis: 30_000 });
+    // An idle connection that breaks is replaced. Without a listener the process would end.
+    this.#pool.on('error', ignore);
   }
 
   /**

@@ -3,6 +3,7 @@ import { DataSource, type EntityManager, type EntitySchema } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { migrate, MIGRATIONS } from './migrate.js';
 import { type Queryable, type Statement, statement } from './statement.js';
+import { Watchdog } from './watchdog.js';
 
 export interface Transaction extends Queryable {
   entities: EntityManager;
@@ -39,6 +40,7 @@ export class Database implements Queryable {
   }
 
   static async open(url: string, service: string, entities: EntitySchema[]): Promise<Database> {
+    const { onConnect } = new Watchdog({ connectionString: url, application_name: `pawl:${service}` }, true);
     const source = new DataSource({
       type: 'postgres',
       driver: pg,
@@ -54,12 +56,14 @@ export class Database implements Queryable {
       poolErrorHandler: ignore,
       extra: {
         types,
+        onConnect,
         keepAlive: true,
         idleTimeoutMillis: 60_000,
         lock_timeout: 10_000,
         statement_timeout: 120_000,
         idle_in_transaction_session_timeout: 30_000,
-        options: '-c jit=off',
+        // The pool closes its idle connections sooner, so only one that it has lost meets this time-out.
+        options: '-c jit=off -c idle_session_timeout=90s',
       },
     });
     await source.initialize();

@@ -5,6 +5,9 @@ import type { Logger } from './logger.js';
 
 /** Socket errors, and the SQLSTATE classes of a lost connection, a deadlock, an overload, a shutdown or a lock time-out. */
 const DEPENDENCY_DOWN = /^(E[A-Z]{4,}|EAI_AGAIN|08...|40...|53...|57...|55P03)$/;
+/** What pg, TypeORM and NATS say without a code. */
+const CONNECTION_LOST =
+  /^Connection terminated|is not queryable|^Query runner already released|timeout exceeded when trying to connect|jetstream is not enabled/;
 
 /** Whether Pawl's own Postgres or NATS failed, so that the same work may pass later. */
 export function isOutage(error: unknown): boolean {
@@ -15,9 +18,7 @@ export function isOutage(error: unknown): boolean {
     error instanceof JetStreamError ||
     (error instanceof JetStreamApiError && error.status === 503) ||
     DEPENDENCY_DOWN.test(String(code)) ||
-    /^Connection terminated|timeout exceeded when trying to connect|jetstream is not enabled/.test(
-      String(message),
-    )
+    CONNECTION_LOST.test(String(message))
   );
 }
 

@@ -42,7 +42,8 @@ export class BusTransport extends Server implements CustomTransportStrategy {
         }),
       );
     }
-    await this.bus.nats.flush();
+    // If the connection breaks just now, the next one subscribes again.
+    await this.bus.nats.flush().catch(() => {});
     ready();
   }
 

@@ -13,7 +13,7 @@ import { LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { resourceEntity } from '#documents/store/resources';
 import { startTracing, stopTracing } from '#telemetry/tracing';
-import { asProblem } from './as-problem.js';
+import { asProblem, isOutage } from './as-problem.js';
 import { BusTransport } from './bus-transport.js';
 import { HealthController } from './health.controller.js';
 import { createLogger, type Logger } from './logger.js';
@@ -71,7 +71,7 @@ export async function runService(
     ),
   ]);
   const vitals = new Vitals(database, bus);
-  const service = await build({ database, bus, log });
+  const service = await despiteOutages(async () => build({ database, bus, log }));
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: ServiceModule,
@@ -84,6 +84,8 @@ export async function runService(
     },
     new FastifyAdapter({
       requestTimeout: 300_000,
+      // A request on a connection that is still open is served. Fastify's own refusal is not one that clients can read.
+      return503OnClosing: false,
       frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) =>
         void sendProblem(reply, asProblem(error, log)),
       routerOptions: { maxParamLength: 1000 },
@@ -110,6 +112,8 @@ export async function runService(
   vitals.isDraining = true;
   await transport.close();
   await service.stop?.();
+  // Closing waits for every connection, and by itself ends only those that are idle at that moment.
+  setInterval(() => app.getHttpServer().closeIdleConnections(), 50);
   await app.close();
   await Promise.allSettled([bus.close(), database.close(), stopTracing()]);
   log.info('Stopped');
@@ -122,6 +126,17 @@ function stopRequested(): Promise<string> {
     for (const cause of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(cause, () => resolve(cause));
     if (process.connected === false) resolve('disconnect');
   });
+}
+
+/** A server may go away again while the service sets itself up. */
+async function despiteOutages<T>(setUp: () => Promise<T>): Promise<T> {
+  for (; ; await pause(250)) {
+    try {
+      return await setUp();
+    } catch (error) {
+      if (!isOutage(error) || process.connected === false) throw error;
+    }
+  }
 }
 
 /** Waits for a server that is still starting, but not for one that waiting cannot mend. */

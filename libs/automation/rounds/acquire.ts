@@ -74,9 +74,12 @@ export async function rekeyRows(
 
 /** Compares only now, and not when the page was read, because the page before may have changed the same records. */
 export async function withoutUnchanged(database: Queryable, drive: Drive, items: Prepared[]) {
-  const keys = items.flatMap(({ fingerprint }) => (fingerprint?.value ? fingerprint.key : []));
-  if (keys.length === 0) return { fresh: items, unchanged: [] };
-  return dropUnchanged(items, await findFingerprints(database, drive.id, keys), drive.salt);
+  const keys = items.flatMap(({ fingerprint }) => (fingerprint ? fingerprint.key : []));
+  const stored = await findFingerprints(database, drive.id, keys);
+  return {
+    stored,
+    ...(stored.size > 0 ? dropUnchanged(items, stored, drive.salt) : { fresh: items, unchanged: [] }),
+  };
 }
 
 /** Reads the receipts of only those records whose writes depend on them, and only if the drive has ever written one. */

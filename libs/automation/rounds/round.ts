@@ -32,6 +32,7 @@ import { type Acquired, deliveryKeyOf, type Plan, planRound } from './domain/pla
 import type { Prepared } from './domain/prepare.js';
 import { recordIntents, settleRound } from './domain/settle-round.js';
 import { troubleOf } from './domain/trouble.js';
+import { outdatedBy } from './domain/unchanged.js';
 import { Interrupted, type PageFeed } from './page-feed.js';
 import type { Program } from './program.js';
 import { countRound, observeWrite } from './round-metrics.js';
@@ -93,7 +94,7 @@ export class Round {
     const { fresh: taken, wholePage } = await this.#acquirePage(pageSize, waitMs);
     const startedAt = this.#deadline - round.workMs;
     if (wholePage?.truncated) await this.#afterTruncation();
-    const { fresh: changed, unchanged } = await withoutUnchanged(database, before, taken);
+    const { fresh: changed, unchanged, stored } = await withoutUnchanged(database, before, taken);
     const fresh = program.declaration.call
       ? await this.#call(changed, (index) => deliveryKeyOf(before, changed[index]!))
       : changed;
@@ -105,7 +106,7 @@ export class Round {
     );
     const acquired: Acquired = { ...work, ...standing, fresh, unchanged, addresses };
     const plan = planRound(before, acquired, { ...rules, probes: this.#probes(), random: Math.random });
-    if (plan.sendable.length > 0) await this.#deliver(acquired, plan);
+    if (plan.sendable.length > 0) await this.#deliver(acquired, plan, outdatedBy(plan.sendable, stored));
 
     const result = {
       ...this.#attempt(),
@@ -221,7 +222,7 @@ export class Round {
     }
   }
 
-  async #deliver(acquired: Acquired, plan: Plan): Promise<void> {
+  async #deliver(acquired: Acquired, plan: Plan, outdated: string[]): Promise<void> {
     const { program, lease } = this.turn;
     const inputs = plan.writes;
     const { traceparent } = this.drive;
@@ -234,9 +235,10 @@ export class Round {
         recordIntents(this.drive, acquired, plan, this.#write, deadlineAt, this.#attempt()),
       );
       this.drive = { ...this.drive, revision };
-    } else if (program.rules.expectsDeliveries) {
-      const expected = expectDeliveries(this.drive, plan.sendable);
-      if (expected.receipts.size > 0) this.drive = await this.#commit(expected);
+    } else {
+      const expected = expectDeliveries(this.drive, program.rules.expectsDeliveries ? plan.sendable : []);
+      for (const key of outdated) expected.fingerprints.set(key, null);
+      if (expected.receipts.size + outdated.length > 0) this.drive = await this.#commit(expected);
     }
     lease.assertHeld();
     let hasWritten = false;

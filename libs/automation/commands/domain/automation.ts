@@ -43,6 +43,7 @@ export type AutomationEvent =
   | { type: 'source_replaced' }
   | { type: 'sink_replaced' }
   | { type: 'keying_changed' }
+  | { type: 'became_at_most_once' }
   | { type: 'drives_changed'; added: string[]; removed: string[] }
   | { type: 'rescheduled'; drive: string; after: number }
   | { type: 'paused' | 'resumed'; drives: string[] }

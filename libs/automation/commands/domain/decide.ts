@@ -139,6 +139,7 @@ function reconfigure(
   if (wiring.sourceIdentity !== state.wiring.sourceIdentity) events.push({ type: 'source_replaced' });
   if (wiring.sinkIdentity !== state.wiring.sinkIdentity) events.push({ type: 'sink_replaced' });
   if (wiring.keying !== state.wiring.keying) events.push({ type: 'keying_changed' });
+  if (wiring.isOnce && !state.wiring.isOnce) events.push({ type: 'became_at_most_once' });
   if (document.enabled !== undefined)
     events.push({ type: document.enabled ? 'resumed' : 'paused', drives: drivesIn(wiring) });
   return events;

@@ -6,7 +6,13 @@ import type { StartPoint } from '#plugin/source';
 import { MAIN_DRIVE, RECONCILE_DRIVE } from '../../drives/domain/drive.js';
 import { createDrives, type FencedDrive, fenceDrives, removeDrives } from '../../drives/store/lifecycle.js';
 import { wakeDrives } from '../../drives/store/wake.js';
-import { discardRows, doubtKeys, enqueueItems, replayRows } from '../../ledger/store/controls.js';
+import {
+  discardRows,
+  doubtAttempts,
+  doubtKeys,
+  enqueueItems,
+  replayRows,
+} from '../../ledger/store/controls.js';
 import { retireReceipts } from '../../receipts/store/receipts.js';
 import { restartPass } from '../../receipts/store/reconcile.js';
 import { addOccurrence, reschedule } from '../../timers/store.js';
@@ -122,6 +128,9 @@ async function projectEvent(
       return { drives: event.drives };
     case 'keying_changed':
       for (const { id } of drives) await doubtKeys(transaction, id);
+      return {};
+    case 'became_at_most_once':
+      for (const { id } of drives) await doubtAttempts(transaction, id);
       return {};
     case 'run_requested': {
       const timers = automation.wiring.schedules

@@ -7,7 +7,7 @@ import { type Drive, type DriveCondition, unresolved } from './drive.js';
 /** A destination that has just passed a probe is trusted for a while: what fails then is the records' own. */
 const TRUST = -8 * OUTAGE_SUSPICION;
 const RETRY = { baseMs: 250, capMs: 5000 };
-/** Each probe of an at-most-once destination may leave an item uncertain, so they come far apart. */
+/** Probes that each leave an at-most-once item uncertain come far apart. */
 const CAREFUL_RETRY = { baseMs: 1000, capMs: 60_000 };
 
 /** Each try of a listing reads the source from its start. */
@@ -54,7 +54,8 @@ export interface Situation {
   suspicion: number;
   ledger: LedgerCounts;
   maxUnresolved: number;
-  isOnce: boolean;
+  /** Whether the round has left an at-most-once item with no sure answer. */
+  hasRisked: boolean;
   retry?: typeof RETRY;
   now: number;
   random: number;
@@ -72,7 +73,7 @@ export function nextCondition(drive: DriveCondition, situation: Situation): Driv
   const { phase, code, message, delayMs = 0 } = setback;
   const failures = drive.failures + 1;
   const policy =
-    situation.retry ?? (situation.isOnce && suspicion >= OUTAGE_SUSPICION ? CAREFUL_RETRY : RETRY);
+    situation.retry ?? (situation.hasRisked && suspicion >= OUTAGE_SUSPICION ? CAREFUL_RETRY : RETRY);
   const retryAt =
     phase === 'blocked' ? null : now + Math.max(delayMs, backoffMs(policy, failures, situation.random));
   return { phase, lastError: { code, message }, failures, suspicion, retryAt };
@@ -93,7 +94,7 @@ export function conditionAfter(
     suspicion,
     ledger,
     maxUnresolved: Infinity,
-    isOnce: false,
+    hasRisked: false,
     retry,
     now,
     random,

@@ -2,8 +2,8 @@ import type { SinkPort } from '#plugin/sink';
 
 /*
  * Pages start small, grow while there is a backlog, and shrink for a slow sink so that a crash repeats
- * little. The size is committed with each round, so the page that follows a crash is never shorter than the
- * one it repeats, and cannot take a record back to an older state.
+ * little. The size is committed with each round, so the page that follows a crash is as long as the one it
+ * repeats, and takes no record back to an older state, unless time runs out and it has to be cut.
  */
 
 type Sink = Pick<SinkPort, 'batching' | 'delivery'>;

@@ -64,6 +64,28 @@ export async function doubtKeys(on: Queryable, drive: string): Promise<void> {
   await on.query(DOUBT_KEYS, [drive]);
 }
 
+const DOUBT_ATTEMPTS = replanned(
+  `with tried as (
+     select position, state from pawl.ledger
+     where drive_id = $1 and state in ('retrying', 'waiting') and attempts > 0),
+   doubted as (
+     update pawl.ledger set state = 'uncertain', reason = null, next_attempt_at = null, ticket = null,
+       deadline_at = null, updated_at = now()
+     where drive_id = $1 and position in (select position from tried))
+   update pawl.drives set uncertain = uncertain + (select count(*) from tried),
+     retrying = retrying - (select count(*) from tried where state = 'retrying'),
+     waiting = waiting - (select count(*) from tried where state = 'waiting')
+   where id = $1`,
+);
+
+/**
+ * For a sink that has become at-most-once. A row keeps only its last error, so any of its attempts may have had an effect.
+ * One whose first attempt is in flight becomes uncertain by itself, unless its answer comes.
+ */
+export async function doubtAttempts(on: Queryable, drive: string): Promise<void> {
+  await on.query(DOUBT_ATTEMPTS, [drive]);
+}
+
 const LEAD_ON = replanned(
   `update pawl.ledger set next_attempt_at = now()
    where next_attempt_at is null and state <> 'uncertain' and ctid = any(array(

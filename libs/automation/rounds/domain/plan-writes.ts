@@ -93,7 +93,11 @@ export function planWrites(
     writes.parts.push({ slot, write });
   }
   const through = new Set([...progress.done, ...progress.refused]);
-  if (through.size > 0) writes.parts = writes.parts.filter(({ slot }) => !through.has(slot));
+  if (through.size === 0) return writes;
+  writes.parts = writes.parts.filter(({ slot }) => !through.has(slot));
+  // A slot that this change has left already, and that has a receipt again, is a later change's to fill or delete.
+  const retaken = [...known].filter(([slot]) => through.has(slot) && !slots.has(slot));
+  writes.slots = new Map([...slots, ...retaken]);
   return writes;
 }
 

@@ -1,45 +1,24 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { DELIVERED, isFinal, NOT_SENT, refused, SKIPPED } from '#plugin/outcome';
-import { collectedOutcomes } from '../../ledger/domain/collected.js';
-import { isOpen, isUnresolved, OPEN_STATES, runnableRows } from '../../ledger/domain/row.js';
+import { MemoryLedger } from '../../../../test/support/memory-ledger.js';
+import { isOpen } from '../../ledger/domain/row.js';
 import { planRound } from './plan-round.js';
 import { recordIntents, settleRound } from './settle-round.js';
 
-const CHAIN_ROWS = 4;
 const error = { code: 'c', message: 'm' };
 
 /** The pure round over a ledger in memory, against a sink that misbehaves as a script says. */
-class Model {
-  now = 0;
-  rows = new Map();
-  items = new Map();
+class Model extends MemoryLedger {
   /** The indexes of the changes that took effect, in order. */
   effects = [];
-  tickets = new Map();
   writes = 0;
-  drive = {
-    salt: 's',
-    cursor: 0,
-    ahead: [],
-    nextPosition: 1,
-    unkeyed: 0,
-    delivered: 0,
-    phase: 'active',
-    failures: 0,
-    suspicion: 0,
-    ledger: { retrying: 0, waiting: 0, uncertain: 0, dead: 0 },
-  };
 
   constructor(
     readonly delivery,
     readonly changes,
-  ) {}
-
-  chain(key) {
-    return [...this.rows.values()]
-      .filter((row) => row.key === key && isUnresolved(row.state))
-      .sort((a, b) => a.position - b.position);
+  ) {
+    super();
   }
 
   prepare(index) {
@@ -59,41 +38,13 @@ class Model {
   }
 
   acquire(size) {
-    const due = [...this.rows.values()].filter(
-      ({ nextAttemptAt }) => nextAttemptAt !== null && nextAttemptAt <= this.now,
-    );
-    const chains = [...new Set(due.map(({ key }) => key))].map((key) => {
-      const rows = this.chain(key).slice(0, CHAIN_ROWS);
-      return { key, rows: rows.map((row) => ({ ...row, bytes: 1 })), isCut: rows.length === CHAIN_ROWS };
-    });
-    const inFlight = chains.flatMap(({ rows }) => rows).filter(({ reason }) => reason === 'in_flight');
     const page = [...this.changes.keys()].slice(this.drive.cursor, this.drive.cursor + size);
     const fresh = page
       .filter((index) => !this.drive.ahead.includes(`${index}`))
       .map((index) => this.prepare(index));
     const cursor = this.drive.cursor + page.length;
-    const acquired = {
-      chains,
-      runnable: new Map(
-        runnableRows(chains, this.now, size, 99).map(({ position }) => [
-          position,
-          this.prepare(this.items.get(position)),
-        ]),
-      ),
-      collected: new Map(
-        inFlight.map((row) => [
-          row.position,
-          collectedOutcomes(row, { get: (ticket) => this.tickets.get(ticket) ?? 'gone' }, this.now),
-        ]),
-      ),
-      fresh,
-      holding: new Set(fresh.map(({ key }) => key).filter((key) => this.chain(key).length > 0)),
-      withDead: new Set(fresh.map(({ key }) => key)),
-      unchanged: [],
-      addresses: null,
-    };
     return {
-      acquired,
+      acquired: this.acquired(fresh, size, ({ change }) => this.prepare(Number(change))),
       wholePage: {
         items: page.map((index) => ({ change: `${index}` })),
         cursor,
@@ -105,12 +56,7 @@ class Model {
   round({ size, answers, crash }) {
     const { acquired, wholePage } = this.acquire(size);
     const before = this.drive;
-    const attempt = {
-      delivery: this.delivery,
-      retry: { baseMs: 1000, capMs: 3000, maxAttempts: Infinity },
-      now: this.now,
-      random: () => 0,
-    };
+    const attempt = this.attempt(this.delivery);
     const plan = planRound(before, acquired, {
       isKeyed: false,
       probes: before.suspicion >= 128 ? 2 : null,
@@ -121,7 +67,9 @@ class Model {
       this.commit(recordIntents(before, acquired, plan, write, this.now + 5000, attempt));
     const stopped = new Set();
     plan.sendable.forEach((entry, index) => {
-      const word = stopped.has(entry.key) ? 'cut' : (answers[index] ?? 'ok');
+      const word = stopped.has(entry.key)
+        ? 'cut'
+        : (answers[index] ?? (this.changes[entry.writes[0].body].fate === 'jammed' ? 'busy' : 'ok'));
       const ticket = `${write}/${index}`;
       if (['ok', 'lost', 'hang'].includes(word)) this.effects.push(Number(entry.writes[0].body));
       entry.deadlineAt = this.now + 5000;
@@ -139,22 +87,6 @@ class Model {
     const result = { ...attempt, wholePage, trouble: null, maxUnresolved: 1000, isKeyed: false };
     if (!crash) this.commit(settleRound(before, acquired, plan, result).commit);
     this.now += 700;
-  }
-
-  commit({ drive, rows, removed, parked }) {
-    for (const { key, position } of parked)
-      for (const row of this.chain(key))
-        if (row.position > position && !rows.some((each) => each.row.position === row.position))
-          row.nextAttemptAt = null;
-    for (const { row, item } of rows) {
-      expect(item === null).toBe(this.rows.has(row.position));
-      if (item) this.items.set(row.position, Number(item.change));
-      this.rows.set(row.position, { ...row });
-    }
-    for (const position of removed) expect(this.rows.delete(position)).toBe(true);
-    this.drive = drive;
-    const count = (state) => [...this.rows.values()].filter((row) => row.state === state).length;
-    expect(drive.ledger).toEqual(Object.fromEntries(OPEN_STATES.map((state) => [state, count(state)])));
   }
 }
 
@@ -186,7 +118,7 @@ describe.each(['at_least_once', 'at_most_once'])(
 
           expect(model.drive).toMatchObject({ cursor: list.length, ahead: [] });
           const open = [...model.rows.values()].filter(({ state }) => isOpen(state));
-          const inLedger = open.map(({ position }) => model.items.get(position));
+          const inLedger = open.map(({ position }) => Number(model.items.get(position).change));
           expect(new Set(inLedger).size).toBe(inLedger.length);
           list.forEach(({ fate }, index) =>
             expect(fate === 'filtered' || model.effects.includes(index) || inLedger.includes(index)).toBe(
@@ -207,6 +139,20 @@ describe.each(['at_least_once', 'at_most_once'])(
         }),
         { numRuns: 400 },
       );
+    });
+
+    it('get past many pages of records that all fail like an outage, at a page for each probe', () => {
+      const list = Array.from({ length: 301 }, (_, n) => ({
+        key: `k${n}`,
+        fate: n < 300 ? 'jammed' : 'send',
+      }));
+      const model = new Model(delivery, list);
+      const round = () => model.round({ size: 20, answers: [], crash: null });
+      while (model.drive.failures < 20) round();
+      expect(model.rows.size).toBe(0);
+      for (let n = 0; n < 20; n++) round();
+      expect(model.effects).toEqual([300]);
+      expect(model.drive.ledger.retrying + model.drive.ledger.waiting).toBe(300);
     });
   },
 );

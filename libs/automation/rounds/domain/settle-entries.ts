@@ -8,6 +8,9 @@ import type { Plan } from './plan-round.js';
 /** `passed`: delivered or skipped at once, with no row. `left`: untouched, and still in the page. */
 export type Fate = LedgerRow | 'passed' | 'left';
 
+/** What becomes of fresh items that were not sent: all stay in the page, those behind a ledger row join it, or all do. */
+export type Unsent = 'leave' | 'hold' | 'set_aside';
+
 const BEHIND: Settlement = {
   state: 'waiting',
   reason: 'behind',
@@ -53,11 +56,10 @@ export function overtakes({ answer, prepared, landed }: Entry, fate: Fate): bool
 /**
  * Gives each entry its fate, keeping each record's order: once one of its changes is unresolved the later ones
  * are held in the ledger, and once one is left in the page the later ones are left too.
- * In an outage nothing fresh is held, so the ledger does not fill.
  */
-export function settleEntries({ entries, held }: Plan, attempt: Attempt, isOutage: boolean): Fate[] {
+export function settleEntries({ entries, held }: Plan, attempt: Attempt, unsent: Unsent): Fate[] {
   const { now } = attempt;
-  const holds = isOutage ? 'left' : 'held';
+  const holds = unsent === 'leave' ? 'left' : 'held';
   const barriers = new Map<string, 'held' | 'left'>([...held].map((key) => [key, holds]));
   const inFlight = new Set(
     entries.filter(({ row, answer }) => row && answer && isInFlight(answer)).map(({ key }) => key),
@@ -80,9 +82,11 @@ export function settleEntries({ entries, held }: Plan, attempt: Attempt, isOutag
   const fateOf = (entry: Entry, barrier: 'held' | 'left' | undefined): Fate => {
     const { row, answer } = entry;
     // What was planned for an entry that no answer settles comes to nothing.
-    if (barrier && !entry.hasAdvanced && (!answer || isNotSent(answer))) entry.landed = [];
+    const isSetAside = !row && !barrier && !entry.verdict && unsent === 'set_aside';
+    if ((barrier || isSetAside) && !entry.hasAdvanced && (!answer || isNotSent(answer))) entry.landed = [];
     const outcome =
       answer && (!isNotSent(answer) || entry.hasAdvanced) ? answer : barrier ? null : entry.verdict;
+    if (outcome === null && isSetAside) return rowOf(entry, { ...BEHIND, nextAttemptAt: now });
     if (outcome === null)
       return row ? unmoved(row, !barrier) : barrier === 'held' ? rowOf(entry, BEHIND) : 'left';
     if (outcome === 'superseded')

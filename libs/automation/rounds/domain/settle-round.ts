@@ -1,6 +1,6 @@
 import { type Attempt, settleAttempt } from '#delivery/domain/settle-attempt';
 import { ticketOf } from '#delivery/domain/wire';
-import { isFinal, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
+import { isFinal, isInFlight, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
 import type { Page } from '#plugin/source';
 import { type Evidence, nextCondition, weigh } from '../../drives/domain/condition.js';
 import { type Drive, isHalted, unresolved } from '../../drives/domain/drive.js';
@@ -34,11 +34,18 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
   const isOnce = result.delivery === 'at_most_once';
   const { suspicion, outage } = weigh(drive, evidenceOf(drive, plan));
   const setback = result.trouble ?? outage;
-  // A whole page of records that fail like an outage would hide those behind it, so in the end probes count as attempts.
-  const isInDoubt = drive.failures >= PATIENT_PROBES && result.wholePage?.more !== false;
-  const entries =
-    outage && !isInDoubt ? plan.entries.map((entry) => blameDestination(entry, isOnce)) : plan.entries;
-  const fates = settleEntries({ ...plan, entries }, result, setback !== null);
+  // A whole page of records that fail like an outage would hide those behind it, so in the end it is set aside.
+  const isInDoubt =
+    setback === outage &&
+    outage?.code === 'destination_down' &&
+    drive.failures >= PATIENT_PROBES &&
+    result.wholePage?.more !== false;
+  const entries = outage ? plan.entries.map((entry) => blameDestination(entry, isOnce)) : plan.entries;
+  const fates = settleEntries(
+    { ...plan, entries },
+    result,
+    isInDoubt ? 'set_aside' : setback ? 'leave' : 'hold',
+  );
 
   const commit = emptyCommit(drive);
   const left: Prepared[] = [];
@@ -89,7 +96,11 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
       suspicion,
       ledger: next.ledger,
       maxUnresolved,
-      isOnce,
+      hasRisked:
+        isOnce &&
+        plan.entries.some(
+          ({ answer }) => answer?.status === 'uncertain' || (answer !== null && isInFlight(answer)),
+        ),
       now,
       random: result.random(),
     };

@@ -1,3 +1,4 @@
+import type { Entry } from './entry.js';
 import type { Prepared } from './prepare.js';
 
 /** A stored fingerprint starts with the drive's salt, so that after a resync none matches. */
@@ -16,4 +17,16 @@ export function dropUnchanged(items: Prepared[], stored: ReadonlyMap<string, str
     return false;
   });
   return { fresh, unchanged };
+}
+
+/**
+ * The stored fingerprints to forget before these entries are sent. If the round never commits and a record then
+ * returns to what it was, it would pass for unchanged, although the destination has what came between.
+ */
+export function outdatedBy(entries: readonly Entry[], stored: ReadonlyMap<string, string>): string[] {
+  if (stored.size === 0) return [];
+  return entries.flatMap(({ row, prepared }) => {
+    const key = prepared!.fingerprint?.key;
+    return !row && key !== undefined && stored.has(key) ? key : [];
+  });
 }

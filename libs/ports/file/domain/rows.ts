@@ -14,8 +14,8 @@ export interface Span {
 /** Null for an empty cell, but text for one that is quoted. */
 export type Cells = (string | null)[];
 
-const BREAK = /\r*\n|\r/g;
-const BREAK_OR_QUOTE = /\r*\n|[\r"]/g;
+const BREAK = /\r{0,2}\n|\r/g;
+const BREAK_OR_QUOTE = /\r{0,2}\n|[\r"]/g;
 
 function find(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
   pattern.lastIndex = from;
@@ -30,7 +30,7 @@ export function lineAt(text: string, start: number, isLast: boolean): Span | nul
 function spanTo(found: RegExpExecArray | null, text: string, start: number, isLast: boolean): Span | null {
   const end = found?.index ?? text.length;
   const next = end + (found?.[0].length ?? 0);
-  if (!isLast && (!found || (found[0] === '\r' && next === text.length))) return null;
+  if (!isLast && (!found || (found[0] === '\r' && /^\r?$/.test(text.slice(next, next + 2))))) return null;
   return { start, end, next, lines: 1, isBroken: false };
 }
 

@@ -5,7 +5,7 @@ import { groupBy } from './checks/history.js';
 import { FAULTS } from './faults.js';
 import { MUTANTS } from './rig/mutants.js';
 
-const SCENARIOS = ['random', 'mutants', 'rolling', 'timings', 'soak'];
+const SCENARIOS = ['random', 'mutants', 'rolling', 'takeover', 'fairness', 'soak'];
 
 function count(text) {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');

@@ -1,4 +1,4 @@
-import { groupBy, violation } from './history.js';
+import { distinct, groupBy, violation } from './history.js';
 
 /** `arrived` has the numbers of the events that were delivered, or that the ledger accounts for. */
 export function* checkComplete(acked, arrived) {
@@ -23,13 +23,21 @@ export function* checkFinalRows(acked, rows, ledger) {
   for (const key of found.keys()) yield violation('invented', `row ${key} was never sent`);
 }
 
-/** No commit takes a row back to an older change, or brings back one that was deleted. A delete has a null `n`. */
-export function* checkCommitOrder(commits) {
+/**
+ * Once Pawl has committed a page, no write takes one of its rows back to an older change, or brings back one that it
+ * deleted. Pawl's own commits, the `confirmations`, have ids from the same server, and each confirms the write before
+ * it. A delete has a null `n`.
+ */
+export function* checkCommitOrder(commits, confirmations) {
+  const own = new Set(distinct(confirmations, 'xid'));
+  const xids = [...distinct(commits, 'xid'), ...own].sort((a, b) => a - b);
+  const confirmed = new Set(xids.filter((xid, index) => !own.has(xid) && own.has(xids[index + 1])));
+  if (confirmed.size === 0) yield violation('blind', 'no write to the table was confirmed');
   const least = new Map();
-  for (const { id, n } of commits) {
+  for (const { id, n, xid } of commits) {
     const floor = least.get(id) ?? 0;
     if (n !== null && n < floor)
       yield violation('reordered', `row ${id} went back to event ${n} from ${floor}`);
-    least.set(id, n ?? Math.floor(floor) + 0.5);
+    if (confirmed.has(xid)) least.set(id, n ?? Math.floor(floor) + 0.5);
   }
 }

@@ -12,7 +12,7 @@ globalThis.Date = new Proxy(Date, {
 process.on('message', (message) => {
   skewMs = message.skewMs ?? skewMs;
   if (message.collect) globalThis.gc();
-  process.send(process.memoryUsage());
+  process.send({ ...process.memoryUsage(), handles: process.getActiveResourcesInfo().length });
 });
 
 if (process.env.FAULTS_MUTANT) register('./mutants.js', import.meta.url, { data: process.env.FAULTS_MUTANT });

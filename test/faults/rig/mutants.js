@@ -1,28 +1,34 @@
 // Takes one safeguard out of the product as it is loaded, to show that the checker notices. This file is also the loader hook.
 import { readFileSync } from 'node:fs';
 
+/** A patch is a module, the text that it must hold exactly once, and what replaces that. */
 export const MUTANTS = {
   fence: {
-    module: '#automation/drives/store/drives',
-    from: 'id = $1 and epoch = $2 and generation = $3 and revision = $4',
-    to: 'id = $1 and $2::bigint + $3::bigint + $4::bigint is not null',
     shows: 'stale_commit',
+    patches: [
+      [
+        'automation/drives/store/drives',
+        'id = $1 and epoch = $2 and generation = $3 and revision = $4',
+        'id = $1 and $2::bigint + $3::bigint + $4::bigint is not null',
+      ],
+    ],
   },
   holding: {
-    module: '#automation/rounds/domain/plan-round',
-    from: 'new Set(acquired.holding)',
-    to: 'new Set()',
     shows: 'reordered',
+    patches: [['automation/rounds/domain/plan-round', 'new Set(acquired.holding)', 'new Set()']],
   },
   intent: {
-    module: '#automation/rounds/round',
-    from: 'if (program.rules.isOnce) {',
-    to: 'if (false) {',
     shows: 'repeated',
+    patches: [
+      ['automation/rounds/round', 'if (program.rules.isOnce) {', 'if (false) {'],
+      ['automation/rounds/domain/settle-round', 'const hasIntent = isOnce &&', 'const hasIntent = false &&'],
+    ],
   },
 };
 
-function mutate(source, { module, from, to }) {
+const urlOf = ([module]) => new URL(`../../../dist/libs/${module}.js`, import.meta.url);
+
+function mutate(source, [module, from, to]) {
   const parts = source.split(from);
   if (parts.length !== 2)
     throw new Error(`The mutant no longer applies: ${module} must hold "${from}" once.`);
@@ -30,17 +36,17 @@ function mutate(source, { module, from, to }) {
 }
 
 export function assertApplies(name) {
-  mutate(readFileSync(new URL(import.meta.resolve(MUTANTS[name].module)), 'utf8'), MUTANTS[name]);
+  for (const patch of MUTANTS[name].patches) mutate(readFileSync(urlOf(patch), 'utf8'), patch);
 }
 
-let mutant;
+let patches;
 
 export function initialize(name) {
-  mutant = MUTANTS[name];
+  ({ patches } = MUTANTS[name]);
 }
 
 export async function load(url, context, next) {
   const loaded = await next(url, context);
-  if (!url.endsWith(`/dist/libs/${mutant.module.slice(1)}.js`)) return loaded;
-  return { ...loaded, source: mutate(String(loaded.source), mutant) };
+  const patch = patches.find((each) => urlOf(each).href === url);
+  return patch ? { ...loaded, source: mutate(String(loaded.source), patch) } : loaded;
 }

@@ -6,9 +6,10 @@ export class Commands {
   #sent = [];
   #rig;
   #seed;
+  #doesExpire;
 
-  constructor(rig, seed) {
-    [this.#rig, this.#seed] = [rig, seed];
+  constructor(rig, seed, doesExpire) {
+    [this.#rig, this.#seed, this.#doesExpire] = [rig, seed, doesExpire];
   }
 
   /** Sends it to both intakes at once under one `request_id`, each until it is applied. */
@@ -60,6 +61,7 @@ export class Commands {
         ...checkCommands(
           this.#sent.filter((each) => each.automation === automation),
           history,
+          this.#doesExpire,
         ),
       );
     }

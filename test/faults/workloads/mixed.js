@@ -18,24 +18,22 @@ const REPORT_MS = 15_000;
 /**
  * Runs every workload, with random commands, beside `disturb`. The load keeps pace with `progress`, from 0 to 1, and
  * is sized for a run of `seconds`. Then the system must heal, with no command but for what is uncertain.
+ * With `isSound` the destination never fails. With a `retention`, the load adds nothing that Pawl keeps for good.
  */
-export async function underLoad(
-  rig,
-  { seed, events, seconds, log, commandGapMs = 8000, healMs = HEAL_MS },
-  progress,
-  disturb,
-) {
+export async function underLoad(rig, options, progress, disturb) {
+  const { seed, log, retention, commandGapMs = 8000, healMs = HEAL_MS } = options;
   let [isOver, end] = [false];
   const load = {
     progress: () => (isOver ? 1 : progress()),
     ended: new Promise((resolve) => (end = resolve)),
   };
-  const commands = new Commands(rig, seed);
+  const commands = new Commands(rig, seed, retention !== undefined);
   const workloads = [];
-  for (const make of WORKLOADS) workloads.push(await make({ rig, seed, events, seconds, load, commands }));
+  for (const make of WORKLOADS) workloads.push(await make({ ...options, rig, load, commands }));
   const documents = workloads.flatMap((each) => each.documents);
   const syncs = documents.filter(({ kind }) => kind === 'sync');
-  await rig.api.apply(documents);
+  const limits = retention && { retention, dedupe_window: retention };
+  await rig.api.apply(documents.map((each) => (each.kind === 'thread' ? { ...each, ...limits } : each)));
 
   let isTended = true;
   const tend = async (workload) => {

@@ -29,7 +29,7 @@ export class Producer {
   }
 
   #runLane(lane) {
-    const { rig, seed } = this.context;
+    const { rig, seed, retention } = this.context;
     const random = new Random(seed, `${this.thread} ${lane}`);
     let count = 0;
     const next = () => {
@@ -40,7 +40,7 @@ export class Producer {
         n: count++ * this.lanes + lane + 1,
         key,
         op,
-        isBad: op === 'upsert' && random.chance(this.bad),
+        isBad: op === 'upsert' && !retention && random.chance(this.bad),
       };
     };
     return paced(this.context, Math.ceil(this.total / this.lanes), async (size) => {

@@ -3,7 +3,8 @@ import { Random } from '../random.js';
 import { httpSink, Producer, threadSync } from './producer.js';
 
 /** A route that now and then fails, before or after its effect. Answers with the effects, in order. */
-export function flakyRoute({ rig, seed }, path, share) {
+export function flakyRoute({ rig, seed, isSound }, path, failing) {
+  const share = isSound ? 0 : failing;
   const random = new Random(seed, path);
   const effects = [];
   rig.receiver.routes.set(path, (body, deliveryKey) => {

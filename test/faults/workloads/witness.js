@@ -6,12 +6,14 @@ const WITNESS = `
   create schema witness;
   create table witness.holders (drive uuid primary key, replica text, generation int, commits int);
   create table witness.stale (name text, replica text, holder text, taken_at int, generation int);
+  create table witness.deliveries (automation uuid, xid xid8);
   create function witness.taken() returns trigger language plpgsql as $$ begin
     insert into witness.holders as h values (new.id, current_setting('application_name'), new.generation, 0)
     on conflict (drive) do update set replica = excluded.replica, generation = excluded.generation;
     return null;
   end $$;
   create function witness.committed() returns trigger language plpgsql as $$ begin
+    insert into witness.deliveries select new.automation_id, pg_current_xact_id() where new.delivered > old.delivered;
     with holder as (update witness.holders set commits = commits + 1 where drive = new.id returning *)
     insert into witness.stale
     select (select name from pawl.automations where id = new.automation_id), current_setting('application_name'),

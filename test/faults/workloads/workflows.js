@@ -38,7 +38,7 @@ const DOCUMENTS = [
 
 /** Each order starts a run, by request or through a sync. Orders come in threes for one account, which a guard lets be charged once. */
 export function workflows(context) {
-  const { rig, seed, seconds } = context;
+  const { rig, seed, seconds, retention } = context;
   const { api } = rig;
   const random = new Random(seed, 'orders');
   const [charges, notices] = [flakyRoute(context, '/charge', 0.02), flakyRoute(context, '/notify', 0.04)];
@@ -53,7 +53,12 @@ export function workflows(context) {
   };
   const next = () => {
     const order = orders.length;
-    orders.push({ order, account: `a${Math.floor(order / 3)}`, isDirect: random.chance(0.5), answers: [] });
+    orders.push({
+      order,
+      account: `a${Math.floor(order / 3) % (retention ? 100 : Infinity)}`,
+      isDirect: random.chance(0.5),
+      answers: [],
+    });
     return orders[order];
   };
   // A resolution whose answer was lost is refused when it is repeated.

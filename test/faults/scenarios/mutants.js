@@ -1,0 +1,28 @@
+import { groupBy } from '../checks/history.js';
+import { assertApplies, MUTANTS } from '../rig/mutants.js';
+import { random } from './random.js';
+
+const SHORT_RUN = {
+  faults: 8,
+  events: 10_000,
+  only: ['kill', 'freeze', 'slow'],
+  commandGapMs: 1000,
+  healMs: 15_000,
+};
+
+/** A short run with each safeguard taken out. Here it is a violation if the checker finds nothing of the expected kind. */
+export async function mutants(options) {
+  const [found, violations] = [{}, []];
+  for (const mutant of options.mutant ? [options.mutant] : Object.keys(MUTANTS)) {
+    assertApplies(mutant);
+    const kinds = groupBy(
+      (await random({ ...options, ...SHORT_RUN, mutant })).violations,
+      ({ kind }) => kind,
+    );
+    found[mutant] = Object.fromEntries([...kinds].map(([kind, { length }]) => [kind, length]));
+    const { shows } = MUTANTS[mutant];
+    if (!kinds.has(shows))
+      violations.push({ kind: 'blind', detail: `Without ${mutant}, nothing was ${shows}.` });
+  }
+  return { found, violations };
+}

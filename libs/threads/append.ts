@@ -1,4 +1,4 @@
-import { JetStreamApiCodes } from '@nats-io/jetstream';
+import { JetStreamApiCodes, type MsgRequest } from '@nats-io/jetstream';
 import { headers, type MsgHdrs } from '@nats-io/transport-node';
 import { notFound } from '#access/domain/level';
 import { bufferOf, isJetStreamError } from '#bus/bus';
@@ -11,7 +11,7 @@ import { readEvent } from './domain/event.js';
 import { checkAndPack, type Pack, withoutIds } from './domain/pack.js';
 import { recordBatches } from './store/batches.js';
 import { claimIds, lockIdMark, setIdMark } from './store/ids.js';
-import { streamOf } from './store/streams.js';
+import { firstSince, streamOf } from './store/streams.js';
 import type { Thread, Threads } from './threads.js';
 
 /** Checks every event of a body, then stores them in order. */
@@ -19,7 +19,7 @@ export async function appendEvents(
   threads: Threads,
   name: string,
   body: AsyncIterable<Uint8Array>,
- traceparent?: unknown,
+  traceparent?: unknown,
 ): Promise<AppendAnswer> {
   const thread = await threads.find(name);
   if (!thread) throw notFound('threads', name);
@@ -60,14 +60,16 @@ export async function storePacks(
 }
 
 function headersOf(traceparent: string | undefined): MsgHdrs | undefined {
- if (!traceparent) return undefined;
- const all = headers();
- all.set('traceparent', traceparent);
- return all;
+  if (!traceparent) return undefined;
+  const all = headers();
+  all.set('traceparent', traceparent);
+  return all;
 }
 
 async function store({ bus }: Threads, { name }: Thread, { bytes, events, traceparent }: Pack) {
-  const { seq } = await bus.jetstream.publish(subjects.threadLines(name), bytes, { headers: headersOf(traceparent) });
+  const { seq } = await bus.jetstream.publish(subjects.threadLines(name), bytes, {
+    headers: headersOf(traceparent),
+  });
   return { seq, events };
 }
 
@@ -86,27 +88,43 @@ async function storeWithIds(threads: Threads, thread: Thread, pack: Pack) {
         if (events === 0) return { seq: 0, events };
         const subject = subjects.threadLinesWithIds(thread.name);
         const expect = { lastSubjectSequence: mark.seq };
-        const { seq } = await bus.jetstream.publish(subject, bytes, { expect, headers: headersOf(pack.traceparent) });
+        const { seq } = await bus.jetstream.publish(subject, bytes, {
+          expect,
+          headers: headersOf(pack.traceparent),
+        });
         await setIdMark(transaction, thread.ids, seq);
         return { seq, events };
       });
     } catch (error) {
       if (attempt === 3 || !isJetStreamError(error, JetStreamApiCodes.StreamWrongLastSequence)) throw error;
-      await indexLastBatch(threads, thread);
+      while (await indexNextBatch(threads, thread));
     }
   }
 }
 
-function indexLastBatch({ database, bus }: Threads, thread: Thread): Promise<void> {
+/** Indexes the batch after the mark, and says whether there was one. After a restore of Postgres there are many. */
+function indexNextBatch({ database, bus }: Threads, { name, ids: scope }: Thread): Promise<boolean> {
+  const subject = subjects.threadLinesWithIds(name);
+  const find = (query: object) => bus.manager.streams.getMessage(streamOf(name), query as MsgRequest);
   return database.transaction(async (transaction) => {
-    await lockIdMark(transaction, thread.ids);
-    const query = { last_by_subj: subjects.threadLinesWithIds(thread.name) };
-    const last = await bus.manager.streams.getMessage(streamOf(thread.name), query);
-    if (last) {
-      const lines = bufferOf(last.data).toString().split('\n');
-      const ids = lines.flatMap((line) => readEvent(parseJson(line) as JsonObject).id ?? []);
-      await claimIds(transaction, thread.ids, ids, last.time.getTime());
+    const mark = await lockIdMark(transaction, scope);
+    const oldest = mark.now - scope.windowMs;
+    let next = await find({ seq: mark.seq + 1, next_by_subj: subject });
+    if (next && next.time.getTime() < oldest) {
+      const seq = Math.max(next.seq, await firstSince(bus, name, oldest));
+      next = await find({ seq, next_by_subj: subject });
     }
-    await setIdMark(transaction, thread.ids, last?.seq ?? 0);
+    if (next) {
+      const lines = bufferOf(next.data).toString().split('\n');
+      const ids = lines.flatMap((line) => readEvent(parseJson(line) as JsonObject).id ?? []);
+      await claimIds(transaction, scope, ids, next.time.getTime());
+      await setIdMark(transaction, scope, next.seq);
+      return true;
+    }
+    // A publish that had timed out may land just now, and the mark must not pass it unread.
+    const last = await find({ last_by_subj: subject });
+    const isUnread = last !== null && last.seq > mark.seq && last.time.getTime() >= oldest;
+    if (!isUnread) await setIdMark(transaction, scope, last?.seq ?? 0);
+    return false;
   });
 }

@@ -37,6 +37,7 @@ export class Rig {
     const ending = new AbortController();
     const dir = await mkdtemp(join(tmpdir(), 'pawl-faults-'));
     rig.signal = AbortSignal.any([options.signal, ending.signal]);
+    rig.log = options.log;
     let keeps = true;
     try {
       await rig.#start(dir, options);
@@ -92,7 +93,7 @@ export class Rig {
     this.postgres = await postgresIn(folder, programs);
     this.nats = await natsIn(folder, programs, natsNodes);
     const servers = [this.postgres, ...this.nats];
-    this.#undo.push(() => Promise.all(servers.map((server) => server.end('SIGQUIT'))));
+    this.#undo.push(() => Promise.all(servers.map((server) => server.end(server === this.postgres ? 'SIGQUIT' : 'SIGKILL'))));
     await Promise.all(servers.map((server) => server.start()));
     await this.postgres.provision();
     [this.own, this.scratch] = [this.postgres.pawlUrl, this.postgres.scratchUrl].map((connectionString) =>

@@ -13,7 +13,7 @@ import type { Acquired } from './domain/plan-round.js';
 import { mayBeVacated } from './domain/plan-writes.js';
 import type { Prepared } from './domain/prepare.js';
 import { dropUnchanged } from './domain/unchanged.js';
-import { prepareSome } from './page-feed.js';
+import { prepareSome } from './prepare-some.js';
 import type { Program } from './program.js';
 import { findFingerprints } from './store/fingerprints.js';
 

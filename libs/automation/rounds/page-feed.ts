@@ -3,39 +3,7 @@ import type { Json } from '#expression/json';
 import type { Page, PageItem, Pullable } from '#plugin/source';
 import { pageBytes } from '../drives/domain/page-size.js';
 import type { Prepared } from './domain/prepare.js';
-
-/** Transforming gives way to other drives this often, and stops for a commit after the longer time. */
-const SLICE_MS = 5;
-const TRANSFORM_MS = 500;
-/** A map can make much of little, so what it has made is bounded too. */
-const PREPARED_LENGTH = 3_000_000;
-
-/** Transforms items from the front for as long as one round may, so costly expressions stall no one. */
-export async function prepareSome(items: readonly PageItem[], prepare: (item: PageItem) => Prepared | null) {
-  const prepared: Prepared[] = [];
-  let passed = 0;
-  let length = 0;
-  const startedAt = performance.now();
-  let sliceEndsAt = startedAt + SLICE_MS;
-  for (const item of items) {
-    const result = prepare(item);
-    if (result) prepared.push(result);
-    passed += 1;
-    if ((length += result ? lengthOf(result) : 0) > PREPARED_LENGTH) break;
-    // The clock costs 0.2 µs, so it is read only now and then, and after each item that may have run out of budget.
-    if ((passed % 8 > 0 && result?.outcome?.status !== 'failed') || performance.now() < sliceEndsAt) continue;
-    await setImmediate();
-    if (performance.now() - startedAt > TRANSFORM_MS) break;
-    sliceEndsAt = performance.now() + SLICE_MS;
-  }
-  return { prepared, rest: items.slice(passed) };
-}
-
-function lengthOf({ body, source, elements }: Prepared): number {
-  const ofElements =
-    elements?.reduce((sum, each) => sum + each.body.length + (each.value?.length ?? 0), 0) ?? 0;
-  return body.length + (source?.length ?? 0) + ofElements;
-}
+import { prepareSome } from './prepare-some.js';
 
 /** A page whose cursor is not yet committed, with the items that no round has settled. */
 interface OpenPage {

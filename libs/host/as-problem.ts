@@ -4,7 +4,10 @@ import { Problem } from '#client/problem';
 import type { Logger } from './logger.js';
 
 /** Socket errors, and the SQLSTATE classes of a lost connection, a deadlock, an overload, a shutdown or a lock time-out. */
-const DEPENDENCY_DOWN = /^(E[A-Z]{4,}|EAI_AGAIN|08...|40...|53...|57...|55P03)$/;
+const DEPENDENCY_DOWN =
+  /^(E[A-Z]{4,}|EAI_AGAIN|08...|40...|53...|57...|55P03)$/; /** A cluster has not all the nodes up that a new stream needs. */
+const TOO_FEW_NODES = 10_005;
+
 /** What pg, TypeORM and NATS say without a code. */
 const CONNECTION_LOST =
   /^Connection terminated|is not queryable|^Query runner already released|timeout exceeded when trying to connect|jetstream is not enabled/;
@@ -16,7 +19,7 @@ export function isOutage(error: unknown): boolean {
     error instanceof errors.TimeoutError ||
     error instanceof errors.RequestError ||
     error instanceof JetStreamError ||
-    (error instanceof JetStreamApiError && error.status === 503) ||
+    (error instanceof JetStreamApiError && (error.status === 503 || error.code === TOO_FEW_NODES)) ||
     DEPENDENCY_DOWN.test(String(code)) ||
     CONNECTION_LOST.test(String(message))
   );

@@ -71,7 +71,7 @@ export async function runService(
     ),
   ]);
   const vitals = new Vitals(database, bus);
-  const service = await despiteOutages(async () => build({ database, bus, log }));
+  const service = await despiteOutages(log, async () => build({ database, bus, log }));
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: ServiceModule,
@@ -129,12 +129,13 @@ function stopRequested(): Promise<string> {
 }
 
 /** A server may go away again while the service sets itself up. */
-async function despiteOutages<T>(setUp: () => Promise<T>): Promise<T> {
-  for (; ; await pause(250)) {
+async function despiteOutages<T>(log: Logger, setUp: () => Promise<T>): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
     try {
       return await setUp();
     } catch (error) {
       if (!isOutage(error) || process.connected === false) throw error;
+      await waitFor(log, attempt, { cause: messageOf(error) });
     }
   }
 }
@@ -155,8 +156,12 @@ async function whenReachable<T>(setting: string, log: Logger, open: () => Promis
       ) {
         throw new Error(`${setting}: ${messageOf(error)}`, { cause: error });
       }
-      if (attempt % 40 === 4) log.warn({ setting, cause: messageOf(error) }, 'Waiting for a server');
-      await pause(250);
+      await waitFor(log, attempt, { setting, cause: messageOf(error) });
     }
   }
+}
+
+function waitFor(log: Logger, attempt: number, about: object): Promise<void> {
+  if (attempt % 40 === 4) log.warn(about, 'Waiting for a server');
+  return pause(250);
 }

@@ -11,7 +11,12 @@ export class EventsController {
 
   @Post('threads/:name/events')
   @HttpCode(200)
-  async append(@Caller() caller: Principal, @Param('name') name: string, @BodyBytes() body: Bytes, @Headers('traceparent') traceparent?: string) {
+  async append(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @BodyBytes() body: Bytes,
+    @Headers('traceparent') traceparent?: string,
+  ) {
     await requireLevel(this.threads.database, caller.name, 'write', { collection: 'threads', name });
     return appendEvents(this.threads, name, body, traceparent);
   }

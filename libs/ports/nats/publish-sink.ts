@@ -63,7 +63,13 @@ export const publishSink: SinkPort<PublishConfig> = {
                 const item = items[index]!;
                 const target = held.has(item.key) ? NOT_SENT : subjectOf(item);
                 if (typeof target === 'string')
-                  return { index, subject: target, id: item.deliveryKey, body: item.body, traceparent: item.traceparent };
+                  return {
+                    index,
+                    subject: target,
+                    id: item.deliveryKey,
+                    body: item.body,
+                    traceparent: item.traceparent,
+                  };
                 outcomes[index] = target;
                 return [];
               });

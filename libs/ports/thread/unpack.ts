@@ -25,8 +25,21 @@ export const KEPT_OF_MALFORMED = 64 * 1024;
 export function frame({ seq, time, traceparent: ofAll }: StreamMessage) {
   const prefix = `${BigInt(time).toString(36)}-${seq}-`;
   const occurredAt = new Date(nanosecondsToMs(time)).toISOString();
-  const toItem = ({ id, key, op, type, data, traceparent = ofAll }: ThreadEvent, offset: number): SourceItem => {
-    return { change: prefix + offset, id, key, op, type, occurredAt, payload: data, fault: undefined, traceparent };
+  const toItem = (
+    { id, key, op, type, data, traceparent = ofAll }: ThreadEvent,
+    offset: number,
+  ): SourceItem => {
+    return {
+      change: prefix + offset,
+      id,
+      key,
+      op,
+      type,
+      occurredAt,
+      payload: data,
+      fault: undefined,
+      traceparent,
+    };
   };
   return { seq, time, prefix, toItem };
 }

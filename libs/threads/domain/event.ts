@@ -32,7 +32,7 @@ export function readEvent(envelope: JsonObject): ThreadEvent {
     key: keyText(envelope.key),
     id: keyText(envelope.id),
     op: envelope.op === 'delete' ? 'delete' : 'upsert',
- traceparent: asTraceparent(envelope.traceparent),
+    traceparent: asTraceparent(envelope.traceparent),
   };
 }
 

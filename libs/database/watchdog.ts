@@ -49,8 +49,10 @@ export class Watchdog {
     private readonly isSingle: boolean,
   ) {}
 
-  readonly onConnect = async (connected: pg.ClientBase): Promise<void> => {
-    const client = connected as Client;
+  /** The pool awaits this, although its types do not say so. */
+  readonly onConnect = (client: pg.ClientBase): unknown => this.#watch(client as Client);
+
+  async #watch(client: Client): Promise<void> {
     const watch: Watch = { identity: null, read: 0, written: 0, silentTicks: 0, isExamined: false };
     this.#watched.set(client, watch);
     this.#timer ??= setInterval(() => this.#tick(), TICK_MS).unref();
@@ -61,16 +63,19 @@ export class Watchdog {
       () => (watch.written = client.connection.stream.bytesWritten),
     );
     const found = await client.query<Identity>(IDENTIFY).catch((error: unknown) => {
-      if (!(error instanceof pg.DatabaseError) || error.severity !== 'ERROR') throw error;
+      if (!(error instanceof pg.DatabaseError)) throw error;
     });
     // A pooler gives out ids of its own, and there the session is not the connection's.
     if (found?.rows[0]?.pid === client.processID) watch.identity = found.rows[0];
     else this.#watched.delete(client);
-  };
+  }
 
   /** It counts ticks and not time, so a process that was frozen first reads what has come meanwhile. */
   #tick(): void {
-    if (this.#watched.size === 0) this.#timer = void clearInterval(this.#timer);
+    if (this.#watched.size === 0) {
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    }
     for (const [client, watch] of this.#watched) {
       const { stream } = client.connection;
       const isSilent = !client.readyForQuery && stream.bytesRead === watch.read && !stream.isPaused();

@@ -7,7 +7,7 @@ import { splitTemplate } from './template.js';
 const awkward = fc.string({
   unit: fc.constantFrom('}}', '}', '{', '${{', '$', '"', "'", '\\', '//', '\n', 'a', ' '),
 });
-const { source } = fc.letrec((tie) => ({
+const { source } = fc.letrec<{ source: string }>((tie) => ({
   source: fc.oneof(
     { maxDepth: 3 },
     awkward.map((text) => JSON.stringify(text)),
@@ -23,7 +23,9 @@ const textOf = (list) =>
 
 it('finds each expression whole, whatever its strings, maps and comments hold', () => {
   fc.assert(
-    fc.property(segments, (list) => void expect(splitTemplate(textOf(list))).toEqual(list)),
+    fc.property(segments, (list) => {
+      expect(splitTemplate(textOf(list))).toEqual(list);
+    }),
     { numRuns: 1000 },
   );
 });
@@ -36,7 +38,8 @@ it('loses nothing of damaged text, or refuses it as never closed', () => {
       try {
         split = splitTemplate(text);
       } catch (error) {
-        return void expect(error).toBeInstanceOf(Failure);
+        expect(error).toBeInstanceOf(Failure);
+        return;
       }
       expect(bare(textOf(split))).toBe(bare(text));
     }),

@@ -13,7 +13,10 @@ it('reads a duration to the millisecond, and takes no text that is not one', () 
     .map(([whole, part, unit]) => `${whole}${part === null ? '' : `.${pad(part, 3)}`}${unit}`);
   fc.assert(
     fc.property(fc.oneof(durations, mutated(durations, '0.-+e mshd\n,٣')), (text) => {
-      if (!isDuration(text)) return void expect(text).not.toMatch(/^[1-9]\d{0,3}(\.\d{3})?(ms|[smhd])$/);
+      if (!isDuration(text)) {
+        expect(text).not.toMatch(/^[1-9]\d{0,3}(\.\d{3})?(ms|[smhd])$/);
+        return;
+      }
       const unit = text.replaceAll(/[\d.]/g, '');
       const [whole, part = ''] = text.slice(0, -unit.length).split('.');
       const exact = Number(BigInt(whole + part.padEnd(3, '0')) * UNITS[unit]) / 1000;

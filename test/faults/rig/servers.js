@@ -45,7 +45,7 @@ export async function natsIn(folder, programs, count) {
     const storeDir = join(folder.dir, name);
     const path = join(storeDir, 'nats.conf');
     const config = natsConfig({ name, host: LOOPBACK, port, storeDir, servicePassword, clientPassword });
-    const cluster = `cluster { name: pawl, listen: "${LOOPBACK}:${route}", no_advertise: true, routes: [${routes}] }`;
+    const cluster = `cluster { name: pawl, listen: "${LOOPBACK}:${route}", no_advertise: true, routes: [${routes.join()}] }`;
     mkdirSync(storeDir);
     writeFileSync(path, count > 1 ? config + cluster : config);
     return Object.assign(new Server({ ...natsPlan(programs.nats, path, port), name }, folder), {

@@ -60,10 +60,11 @@ it.each(['csv', 'jsonl'])(
         try {
           format = formatOf(text, true, { format: kind });
         } catch (error) {
-          return void expect(error).toBeInstanceOf(Unreadable);
+          expect(error).toBeInstanceOf(Unreadable);
+          return;
         }
         if (!format) return;
-        const spans = spansOf(text, format.spanAt, format.start);
+        const spans = spansOf(text, format.spanAt.bind(format), format.start);
         expect(format.read(text, spans)).toEqual(spans.flatMap((span) => format.read(text, [span])));
       }),
       { numRuns: 1000 },

@@ -11,7 +11,10 @@ const tupleBytes = (values) => [
   ),
 ];
 
-const text = fc.oneof(fc.string({ unit: 'grapheme' }), fc.string({ unit: fc.constantFrom(...'NKOtnu') }));
+const text = fc.oneof(
+  fc.string({ unit: 'grapheme' }),
+  fc.string({ unit: fc.constantFrom('N', 'K', 'O', 't', 'n', 'u') }),
+);
 const tuple = fc.array(fc.oneof(text, fc.constantFrom(null, false)));
 const uint32 = fc.nat(2 ** 32 - 1);
 const lsn = fc.bigInt({ min: 0n, max: 2n ** 64n - 1n });

@@ -1,4 +1,4 @@
-import { request } from 'undici';
+import { send } from '#client/send';
 import { parseJson } from '#expression/json';
 import type { ProblemBody } from './answers.js';
 import { Problem } from './problem.js';
@@ -16,6 +16,8 @@ interface Call {
   body?: string | Uint8Array;
   type?: string;
 }
+
+type SystemError = Error & { syscall?: string; code?: string };
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
 
@@ -62,15 +64,7 @@ export class Transport {
       ...(body !== undefined && { 'content-type': type }),
     };
     try {
-      const response = await request(address, {
-        method,
-        headers,
-        body,
-        signal,
-        headersTimeout: 0,
-        bodyTimeout: 0,
-      });
-      return { status: response.statusCode, text: await response.body.text() };
+      return await send(address, { method, headers, body, signal });
     } catch (error) {
       if (!signal.aborted) throw this.#transportProblem(error);
       throw new Problem(504, 'no_answer', `${this.#url} did not answer within ${this.#timeoutMs / 1000}s.`);
@@ -79,7 +73,7 @@ export class Transport {
 
   #transportProblem(error: unknown): Problem {
     // A host with several addresses fails with one error for each.
-    const cause = (error instanceof AggregateError ? error.errors[0] : error) as NodeJS.ErrnoException;
+    const cause = (error instanceof AggregateError ? error.errors[0] : error) as SystemError;
     const neverConnected =
       cause.syscall === 'connect' ||
       cause.syscall === 'getaddrinfo' ||

@@ -1,3 +1,4 @@
+import { ActivitySampler } from '#automation/activity/sampler';
 import { CommandApplier } from '#automation/commands/command-applier';
 import { ensureCommandStream } from '#automation/commands/store/stream';
 import { AppendWaker } from '#automation/drives/append-waker';
@@ -28,6 +29,7 @@ export async function serve(): Promise<void> {
     const commands = new CommandApplier(threads, catalog);
     const waker = new AppendWaker(database, bus);
     const alarm = new SlotAlarm(database, bus, [ROUNDS_ROLE, RUNS_ROLE]);
+    const sampler = new ActivitySampler(threads, catalog);
     const jobs = new Repeater(log);
     return {
       controllers: [DispatcherController],
@@ -37,6 +39,7 @@ export async function serve(): Promise<void> {
         exportSlotGauges(database, [ROUNDS_ROLE, RUNS_ROLE]);
         exportRunGauges(database);
         jobs.every(0, 'ring for due slots', (signal) => alarm.ring(signal));
+        jobs.every(0, 'sample activity', (signal) => sampler.sampleNext(signal));
         jobs.every(1000, 'recover commands', () => commands.recover());
         jobs.every(5000, 'sweep drives', () => waker.sweep());
         jobs.every(

@@ -1,7 +1,10 @@
 import { Controller, Delete, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
+import { LEVELS } from '#access/domain/level';
 import type { Principal } from '#access/entities';
 import { Grants } from '#access/grants';
 import { Principals } from '#access/principals';
+import { requireLevel } from '#access/rights';
+import { Database } from '#database/database';
 import { Documents } from '#documents/documents';
 import { API, BodyBytes, type Bytes, Caller, pageByName } from './http.js';
 import { GrantRequest, ListQuery, PrincipalRequest, readJsonBody, readRequest } from './requests.js';
@@ -18,7 +21,19 @@ export class AccessController {
     private readonly principals: Principals,
     private readonly grants: Grants,
     private readonly documents: Documents,
+    private readonly database: Database,
   ) {}
+
+  @Get('me')
+  me(@Caller() { name, operator }: Principal) {
+    return { name, operator };
+  }
+
+  @Get(':collection/:name/access')
+  async access(@Caller() caller: Principal, @Param() route: GrantRoute) {
+    const { rank, owner } = await requireLevel(this.database, caller.name, 'read', this.#target(route));
+    return { level: LEVELS[rank - 1], owner };
+  }
 
   @Post('principals')
   @HttpCode(200)

@@ -1,9 +1,13 @@
 import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
 import type { Principal } from '#access/entities';
 import { requireLevel } from '#access/rights';
+import { readActivity } from '#automation/activity/store/read-activity';
+import { readOverview } from '#automation/activity/store/read-overview';
 import { statusOf } from '#automation/drives/status';
 import { healthOf } from '#automation/health/health';
+import { listReplicas } from '#automation/health/replicas';
 import { readStates } from '#automation/ledger/domain/states';
+import { listCauses } from '#automation/ledger/store/list-causes';
 import { listEntries } from '#automation/ledger/store/list-entries';
 import { Previews } from '#automation/previews/previews';
 import { describeCatalog } from '#catalog/describe';
@@ -11,6 +15,7 @@ import { Catalog } from '#plugin/catalog';
 import { Threads } from '#threads/threads';
 import { API, BodyBytes, type Bytes, Caller } from './http.js';
 import { LedgerQuery, PreviewRequest, readJsonBody, readRequest, SamplesRequest } from './requests.js';
+import { ActivityQuery, OverviewQuery } from './watch-requests.js';
 
 @Controller(API)
 export class AutomationsController {
@@ -30,6 +35,22 @@ export class AutomationsController {
     return healthOf(this.threads.database, this.threads.bus, caller);
   }
 
+  @Get('services')
+  async services(@Caller() caller: Principal) {
+    return { items: await listReplicas(this.threads.bus, caller), next: null };
+  }
+
+  @Get('overview')
+  overview(@Caller() caller: Principal, @Query() query: object) {
+    return readOverview(this.threads.database, caller, readRequest(OverviewQuery, query));
+  }
+
+  @Get('automations/:name/activity')
+  async activity(@Caller() caller: Principal, @Param('name') name: string, @Query() query: object) {
+    const { window } = readRequest(ActivityQuery, query);
+    return readActivity(this.threads.database, await this.#readable(caller, name), window);
+  }
+
   @Get('automations/:name/status')
   async status(@Caller() caller: Principal, @Param('name') name: string) {
     return statusOf(this.threads, this.catalog, await this.#readable(caller, name), name);
@@ -37,9 +58,14 @@ export class AutomationsController {
 
   @Get('automations/:name/ledger')
   async ledger(@Caller() caller: Principal, @Param('name') name: string, @Query() query: object) {
-    const { state, key, after, limit } = readRequest(LedgerQuery, query);
+    const { state, key, cause, after, limit } = readRequest(LedgerQuery, query);
     const id = await this.#readable(caller, name);
-    return listEntries(this.threads.database, id, { states: readStates(state), key, after, limit });
+    return listEntries(this.threads.database, id, { states: readStates(state), key, cause, after, limit });
+  }
+
+  @Get('automations/:name/ledger/causes')
+  async causes(@Caller() caller: Principal, @Param('name') name: string) {
+    return listCauses(this.threads.database, await this.#readable(caller, name));
   }
 
   @Post('automations/source-samples')

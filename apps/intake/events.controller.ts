@@ -1,9 +1,13 @@
-import { Controller, Headers, HttpCode, Param, Post } from '@nestjs/common';
+import { Controller, Get, Headers, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { notFound } from '#access/domain/level';
 import type { Principal } from '#access/entities';
 import { requireLevel } from '#access/rights';
 import { appendEvents } from '#threads/append';
 import { Threads } from '#threads/threads';
 import { API, BodyBytes, type Bytes, Caller } from './http.js';
+import { recentEvents } from './recent-events.js';
+import { readRequest } from './requests.js';
+import { ThreadEventsQuery } from './watch-requests.js';
 
 @Controller(API)
 export class EventsController {
@@ -19,5 +23,14 @@ export class EventsController {
   ) {
     await requireLevel(this.threads.database, caller.name, 'write', { collection: 'threads', name });
     return appendEvents(this.threads, name, body, traceparent);
+  }
+
+  @Get('threads/:name/events')
+  async list(@Caller() caller: Principal, @Param('name') name: string, @Query() query: object) {
+    const request = readRequest(ThreadEventsQuery, query);
+    await requireLevel(this.threads.database, caller.name, 'read', { collection: 'threads', name });
+    const thread = await this.threads.find(name);
+    if (!thread) throw notFound('threads', name);
+    return recentEvents(this.threads, thread, request);
   }
 }

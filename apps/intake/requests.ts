@@ -11,6 +11,7 @@ import {
   validateSync,
 } from 'class-validator';
 import { LEVELS } from '#access/domain/level';
+import { CAUSE } from '#automation/commands/domain/command';
 import { REQUEST_ID } from '#automation/commands/store/records';
 import { LEDGER_CURSOR } from '#automation/ledger/store/list-entries';
 import type { Level } from '#client/answers';
@@ -130,6 +131,10 @@ export class LedgerQuery extends PageQuery {
   @IsOptional()
   @IsString()
   key: string | undefined;
+
+  @IsOptional()
+  @Matches(CAUSE, { message: "$property must be one of the ledger's causes" })
+  cause: string | undefined;
 }
 
 const invalid = (detail: string) => new Problem(400, 'invalid_request', detail);

@@ -12,6 +12,7 @@ export const expiredOfAutomations = (oldest = `now() - ${retention(LIMITS.retent
     and not exists (select from pawl.drives d where d.id = t.drive_id and (d.paused or d.phase <> 'active'))`,
   ledger: 'expires_at < now()',
   delivered_keys: NEEDLESS_DELIVERED_KEYS,
+  activity: 'expires_at < now()',
   thread_ids: 'expires_at < now()',
   commands: `state <> 'pending' and created_at < ${oldest}`,
   receipts: `receipt_set = any(array(select receipt_set from pawl.retired_receipts where retired_at < ${oldest}))`,

@@ -21,6 +21,8 @@ export const subjects = {
   slotsFenced: `${INTERNAL}.slots.fenced`,
 
   ping: (service: string) => `${INTERNAL}.ping.${service}`,
+  /** Every replica of every service answers. */
+  rollCall: `${INTERNAL}.roll-call`,
   workerSamples: `${INTERNAL}.worker.samples`,
   workerCheck: `${INTERNAL}.worker.check`,
   workerPreview: `${INTERNAL}.worker.preview`,

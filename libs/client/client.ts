@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { type Json, type JsonObject, stringifyJson } from '#expression/json';
 import type {
   AppendAnswer,
@@ -26,6 +25,16 @@ import type {
 import { collect, pages, type Paging } from './paging.js';
 import type { DataRecord, DryRun, Run, RunEvent, RunStatus, RunSummary, StartedRun } from './run-answers.js';
 import { type ClientOptions, DEFAULT_TIMEOUT_MS, Transport } from './transport.js';
+import type {
+  Access,
+  Activity,
+  ActivityWindow,
+  LedgerCause,
+  Overview,
+  OverviewFilter,
+  ServiceReplica,
+  StoredEvent,
+} from './watch-answers.js';
 
 export { collect, pages, type ClientOptions, type Paging };
 
@@ -33,6 +42,14 @@ export interface LedgerQuery extends Paging {
   /** Every open state when left out. */
   state?: OpenState | 'resolved';
   key?: string;
+  /** One of `ledgerCauses`. */
+  cause?: string;
+}
+
+export interface OverviewQuery extends Paging {
+  /** Part of a name, in either case. */
+  search?: string;
+  show?: OverviewFilter;
 }
 
 export interface CommandRequest {
@@ -126,6 +143,11 @@ export class Client {
     return this.#transport.call('POST', ['threads', thread, 'events'], call);
   }
 
+  /** Newest first. */
+  events(thread: string, paging: Paging = {}): Promise<List<StoredEvent>> {
+    return this.#transport.call('GET', ['threads', thread, 'events'], { query: { ...paging } });
+  }
+
   command(automation: string, command: CommandRequest): Promise<CommandAnswer> {
     const body = stringifyJson({ ...command });
     return this.#transport.call('POST', ['automations', automation, 'commands'], { body });
@@ -141,6 +163,24 @@ export class Client {
 
   ledger(automation: string, query: LedgerQuery = {}): Promise<List<LedgerEntry>> {
     return this.#transport.call('GET', ['automations', automation, 'ledger'], { query: { ...query } });
+  }
+
+  /** The 100 largest groups of open items. */
+  ledgerCauses(automation: string): Promise<List<LedgerCause>> {
+    return this.#transport.call('GET', ['automations', automation, 'ledger', 'causes']);
+  }
+
+  activity(automation: string, window?: ActivityWindow): Promise<Activity> {
+    return this.#transport.call('GET', ['automations', automation, 'activity'], { query: { window } });
+  }
+
+  /** Worst first. */
+  overview(query: OverviewQuery = {}): Promise<Overview> {
+    return this.#transport.call('GET', ['overview'], { query: { ...query } });
+  }
+
+  services(): Promise<List<ServiceReplica>> {
+    return this.#transport.call('GET', ['services']);
   }
 
   /** Newest first. */
@@ -219,6 +259,15 @@ export class Client {
     return this.#transport.call('GET', ['models', model, 'data'], { query: { ...query } });
   }
 
+  /** Whose token this is. */
+  me(): Promise<PrincipalEntry> {
+    return this.#transport.call('GET', ['me']);
+  }
+
+  access(collection: Collection, name: string): Promise<Access> {
+    return this.#transport.call('GET', [collection, name, 'access']);
+  }
+
   createPrincipal(name: string, { operator = false } = {}): Promise<IssuedToken> {
     return this.#transport.call('POST', ['principals'], { body: stringifyJson({ name, operator }) });
   }
@@ -271,6 +320,6 @@ export async function untilApplied(
   for (;;) {
     const answer = await send();
     if (answer.state === 'applied' || performance.now() >= deadline) return answer;
-    await delay(PENDING_PAUSE_MS);
+    await new Promise((resolve) => setTimeout(resolve, PENDING_PAUSE_MS));
   }
 }

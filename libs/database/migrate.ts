@@ -2,8 +2,14 @@ import { type DataSource, MigrationExecutor } from 'typeorm';
 import { Engine0000000000001 } from './migrations/0001-engine.js';
 import { Sources0000000000002 } from './migrations/0002-sources.js';
 import { Workflows0000000000003 } from './migrations/0003-workflows.js';
+import { Console0000000000004 } from './migrations/0004-console.js';
 
-export const MIGRATIONS = [Engine0000000000001, Sources0000000000002, Workflows0000000000003];
+export const MIGRATIONS = [
+  Engine0000000000001,
+  Sources0000000000002,
+  Workflows0000000000003,
+  Console0000000000004,
+];
 
 export class SchemaTooNew extends Error {}
 

@@ -1,8 +1,10 @@
+import { hostname } from 'node:os';
 import type { Msg, Subscription } from '@nats-io/transport-node';
 import { type CustomTransportStrategy, MessagePattern, Server } from '@nestjs/microservices';
 import { lastValueFrom } from 'rxjs';
 import { answer, type Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
+import type { ServiceReplica } from '#client/watch-answers';
 import { stringifyJson } from '#expression/json';
 import { asProblem } from './as-problem.js';
 import type { Logger } from './logger.js';
@@ -29,6 +31,12 @@ export class BusTransport extends Server implements CustomTransportStrategy {
 
   async listen(ready: () => void): Promise<void> {
     this.addHandler(subjects.ping(this.service), () => Promise.resolve(true), false, { queue: true });
+    const replica: ServiceReplica = {
+      service: this.service,
+      instance: `${hostname()}:${process.pid}`,
+      started_at: new Date(performance.timeOrigin).toISOString(),
+    };
+    this.addHandler(subjects.rollCall, () => Promise.resolve(replica), false, { queue: false });
     for (const [subject, handler] of this.getHandlers()) {
       const handle = async (message: Msg) => {
         const result = this.transformToObservable<unknown>(await handler(message));

@@ -137,6 +137,13 @@ describe('the OpenAPI document', () => {
     await call('getStatus', { name });
     await call('getStatus', { name: 'missing' }, undefined, /^404/);
     expect((await call('listLedger', { name, state: ['dead'] })).items).toHaveLength(1);
+    expect((await call('listLedgerCauses', { name })).items).toHaveLength(1);
+    expect((await call('getOverview', { search: name, show: 'ailing' })).items).toHaveLength(1);
+    expect((await call('listEvents', { name, limit: 1 })).items).toHaveLength(1);
+    await call('getActivity', { name, window: '15m' });
+    await call('listServices');
+    await call('getCaller');
+    await call('getAccess', { collection: 'automations', name });
     await call('sampleSource', {}, { source: source.port, config: source.config, limit: 2 });
     const transform = { filter: 'payload.n != 0', map: { n: 'payload.n' } };
     await call('preview', {}, { document: { ...sync, transform }, samples: [{ n: 1 }, { n: 0 }, {}] });

@@ -1,6 +1,7 @@
 import type { Schema } from '#documents/domain/schema';
 import * as requests from '../requests.js';
 import * as runs from '../run-requests.js';
+import * as watch from '../watch-requests.js';
 import { listOf, ref } from './components.js';
 import type { RequestClass } from './request-schema.js';
 
@@ -69,6 +70,12 @@ export const OPERATIONS: Record<string, Operation> = {
     },
     answer: ref('AppendAnswer'),
   },
+  'GET /api/v1/threads/{name}/events': {
+    id: 'listEvents',
+    summary: "List a thread's events, newest first",
+    query: watch.ThreadEventsQuery,
+    answer: listOf('StoredEvent'),
+  },
   'POST /hooks/{thread}': { id: 'receiveWebhook', ...HOOK },
   'POST /api/v1/hooks/{thread}': { id: 'receiveWebhookUnderApi', ...HOOK },
   'POST /api/v1/automations/{name}/commands': {
@@ -100,6 +107,23 @@ export const OPERATIONS: Record<string, Operation> = {
     summary: 'List the items that were not delivered at the first attempt',
     query: requests.LedgerQuery,
     answer: listOf('LedgerEntry'),
+  },
+  'GET /api/v1/automations/{name}/ledger/causes': {
+    id: 'listLedgerCauses',
+    summary: 'List the 100 largest groups of open items that share a state and a cause',
+    answer: listOf('LedgerCause'),
+  },
+  'GET /api/v1/automations/{name}/activity': {
+    id: 'getActivity',
+    summary: "Get an automation's recent rate and lag",
+    query: watch.ActivityQuery,
+    answer: ref('Activity'),
+  },
+  'GET /api/v1/overview': {
+    id: 'getOverview',
+    summary: 'List the automations that the caller may read, worst first, with their totals',
+    query: watch.OverviewQuery,
+    answer: ref('Overview'),
   },
   'POST /api/v1/automations/source-samples': {
     id: 'sampleSource',
@@ -175,6 +199,17 @@ export const OPERATIONS: Record<string, Operation> = {
     id: 'getHealth',
     summary: 'List what needs a person, among all that the caller may read',
     answer: ref('Health'),
+  },
+  'GET /api/v1/services': {
+    id: 'listServices',
+    summary: 'List the service replicas that answer within half a second',
+    answer: listOf('ServiceReplica'),
+  },
+  'GET /api/v1/me': { id: 'getCaller', summary: 'Say whose token this is', answer: ref('PrincipalEntry') },
+  'GET /api/v1/{collection}/{name}/access': {
+    id: 'getAccess',
+    summary: "Get the caller's level on a resource, and its owner",
+    answer: ref('Access'),
   },
   'POST /api/v1/principals': {
     id: 'createPrincipal',

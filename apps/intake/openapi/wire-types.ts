@@ -3,6 +3,7 @@ import type { Json } from '#expression/json';
 
 export type * from '#client/answers';
 export type * from '#client/run-answers';
+export type * from '#client/watch-answers';
 export type { DeleteAnswer } from '#client/index';
 
 /** One change to a record. An upsert needs `data`, and a delete needs `key`. */

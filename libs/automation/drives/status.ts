@@ -6,10 +6,10 @@ import type { Schedule } from '#plugin/schedule';
 import type { Threads } from '#threads/threads';
 import { automationById } from '../commands/store/automations.js';
 import { automationIssues } from '../health/health.js';
-import { blueprintOf } from '../kinds/domain/blueprint.js';
 import { nextFirings } from '../timers/domain/cadence.js';
 import type { TimerCursor } from '../timers/domain/timer.js';
 import { type Drive, MAIN_DRIVE } from './domain/drive.js';
+import { lagOf } from './lag.js';
 import { DRIVE_COLUMNS } from './store/drives.js';
 
 const DRIVES = statement<Drive & { receipts: number; dueAt: Date | null }>(
@@ -33,25 +33,16 @@ export async function statusOf(
   ]);
   if (!automation) throw notFound('automations', name);
   const schedules = automation.wiring.schedules;
-  const lagOf = async ({ name: drive, cursor }: Drive) => {
-    if (drive !== MAIN_DRIVE) return (cursor as Partial<TimerCursor> | null)?.pending?.length;
-    const { port, config } = blueprintOf(catalog, automation.document).source;
-    return port.lag?.(config, cursor, { ...threads.context, principal: automation.subject });
-  };
   const total = (count: (drive: (typeof drives)[number]) => number) =>
     drives.reduce((sum, drive) => sum + count(drive), 0);
-  const describe = async (drive: (typeof drives)[number]): Promise<DriveStatus> => {
-    // Status must still answer while the source is down, or its plugin is missing.
-    const lag = threads.bus.connected ? await lagOf(drive).catch(() => null) : null;
-    return {
-      name: drive.name,
-      phase: drive.paused ? 'paused' : drive.phase,
-      lag: typeof lag === 'number' ? Math.max(Math.sign(lag), lag - drive.ahead.length) : null,
-      next_due_at: drive.paused ? null : (drive.dueAt?.toISOString() ?? null),
-      last_error: drive.lastError,
-      next_firings: firingsOf(drive, schedules),
-    };
-  };
+  const describe = async (drive: (typeof drives)[number]): Promise<DriveStatus> => ({
+    name: drive.name,
+    phase: drive.paused ? 'paused' : drive.phase,
+    lag: await lagOf(threads, catalog, automation, drive),
+    next_due_at: drive.paused ? null : (drive.dueAt?.toISOString() ?? null),
+    last_error: drive.lastError,
+    next_firings: firingsOf(drive, schedules),
+  });
   return {
     name: automation.name,
     kind: automation.document.kind,

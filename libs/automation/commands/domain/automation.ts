@@ -51,8 +51,7 @@ export type AutomationEvent =
   | { type: 'resync_requested'; from: StartPoint }
   | { type: 'identity_set'; subject: string }
   | { type: 'action_taken'; action: string; outcome: JsonObject; items: SourceItem[] }
-  | { type: 'replay_requested'; states: OpenState[]; keys?: string[] }
-  | { type: 'discard_requested'; keys: string[] }
+  | { type: 'replay_requested' | 'discard_requested'; states: OpenState[]; keys?: string[]; cause?: string }
   | { type: 'deleted' };
 
 export function evolve(state: Automation | null, event: AutomationEvent): Automation | null {

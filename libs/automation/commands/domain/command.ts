@@ -7,13 +7,16 @@ import type { Json, JsonObject } from '#expression/json';
 import type { Action, AutomationKind } from '#plugin/kind';
 import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
 
+export type LedgerInput = { keys?: Json[]; cause?: string; states?: OpenState[] };
+
+export const CAUSE = /^[\da-f]{1,16}$/;
+
 export type Instruction =
   | { command: 'install' | 'reconfigure'; input: AutomationDocument }
   | { command: 'pause' | 'resume'; input: { drive?: string } }
   | { command: 'run_now'; input: { drive?: string; confirm?: boolean } }
   | { command: 'resync'; input: { from?: string; confirm?: boolean } }
-  | { command: 'replay'; input: { keys?: Json[]; states?: OpenState[] } }
-  | { command: 'discard'; input: { keys: Json[] } }
+  | { command: 'replay' | 'discard'; input: LedgerInput }
   | { command: 'set_execution_identity'; input: { principal: string; expected_identity_generation: number } }
   | { command: 'delete'; input: JsonObject }
   | { command: 'action'; action: string; input: JsonObject };
@@ -37,12 +40,13 @@ const keys = {
   items: { type: [...keyPart.type, 'array'], items: keyPart, minItems: 1 },
 };
 const drive = closedObject({ drive: nameSchema });
-const states = {
+const cause = { type: 'string', pattern: CAUSE.source, description: "One of the ledger's causes." };
+const statesOf = (...names: OpenState[]) => ({
   type: 'array',
   minItems: 1,
   uniqueItems: true,
-  items: { enum: ['retrying', 'dead', 'uncertain'] },
-};
+  items: { enum: names },
+});
 const from = {
   type: 'string',
   description: 'start (the default), now, or an instant such as 2026-01-31T09:00:00Z',
@@ -71,12 +75,12 @@ const CONTROLS: Record<
   },
   replay: {
     description: 'Runs ledger items through the current transform now.',
-    input: closedObject({ keys, states }),
+    input: closedObject({ keys, cause, states: statesOf('retrying', 'dead', 'uncertain') }),
     needsRequestId: true,
   },
   discard: {
-    description: "Resolves records' uncertain and dead items without sending.",
-    input: closedObject({ keys }, ['keys']),
+    description: 'Resolves uncertain and dead items without sending, by their keys or their cause.',
+    input: closedObject({ keys, cause, states: statesOf('dead', 'uncertain') }),
     needsRequestId: true,
   },
   set_execution_identity: {
@@ -111,6 +115,8 @@ export function readInstruction(
     );
   }
   checkInput(CONTROLS[command].input, input);
+  if (command === 'discard' && !input.keys && !input.cause)
+    throw new Problem(400, 'invalid_input', 'input: "keys" or "cause" is required, to say what is discarded');
   return { command, input } as Instruction;
 }
 

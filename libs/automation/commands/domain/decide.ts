@@ -1,3 +1,4 @@
+import type { OpenState } from '#client/answers';
 import { Problem } from '#client/problem';
 import { INSTANT_ADVICE, parseInstant } from '#documents/domain/instant';
 import { quote, suggest } from '#documents/domain/wording';
@@ -10,7 +11,7 @@ import { type AutomationDocument, type Blueprint, blueprintOf } from '../../kind
 import { cadenceIdentity } from '../../timers/domain/cadence.js';
 import { startOf } from '../../timers/domain/timer.js';
 import { type Automation, type AutomationEvent, type Wiring } from './automation.js';
-import type { Command } from './command.js';
+import type { Command, LedgerInput } from './command.js';
 import { takeAction } from './take-action.js';
 
 export function wiringOf(blueprint: Blueprint): Wiring {
@@ -85,13 +86,10 @@ export function decide(
       return [{ type: 'identity_set', subject: command.input.principal }];
     case 'action':
       return [takeAction(catalog.kind(state.document.kind), state.document, command, now)];
-    case 'replay': {
-      const { keys, states = keys ? ['retrying', 'dead', 'uncertain'] : ['retrying', 'dead'] } =
-        command.input;
-      return [{ type: 'replay_requested', states, keys: keys && keyTexts(keys) }];
-    }
+    case 'replay':
+      return [{ type: 'replay_requested', ...selectionOf(command.input, ['retrying', 'dead']) }];
     case 'discard':
-      return [{ type: 'discard_requested', keys: keyTexts(command.input.keys) }];
+      return [{ type: 'discard_requested', ...selectionOf(command.input, ['dead']) }];
     case 'delete':
       return [{ type: 'deleted' }];
   }
@@ -194,6 +192,12 @@ function startPointOf(from: string, now: number): StartPoint {
   if (instant <= now) return Math.max(0, instant);
   const detail = `input.from: must be start, now, or a past ${INSTANT_ADVICE}`;
   throw new Problem(400, 'invalid_input', detail);
+}
+
+/** An uncertain item is touched only when its key or its state is named. */
+function selectionOf({ keys, cause, states }: LedgerInput, usual: OpenState[]) {
+  const implied: OpenState[] = keys ? [...usual, 'uncertain'] : usual;
+  return { states: states ?? implied, keys: keys && keyTexts(keys), cause };
 }
 
 function keyTexts(keys: Json[]): string[] {

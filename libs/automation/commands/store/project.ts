@@ -156,9 +156,9 @@ async function projectEvent(
       await enqueueItems(transaction, automation.id, MAIN_DRIVE, event.items);
       return event.outcome;
     case 'replay_requested':
-      return { replayed: await sum(({ id }) => replayRows(transaction, id, event.states, event.keys)) };
+      return { replayed: await sum(({ id }) => replayRows(transaction, id, event)) };
     case 'discard_requested':
-      return { discarded: await sum(({ id }) => discardRows(transaction, id, event.keys)) };
+      return { discarded: await sum(({ id }) => discardRows(transaction, id, event)) };
     case 'deleted': {
       await projection.retireSource();
       await removeDrives(transaction, drives);

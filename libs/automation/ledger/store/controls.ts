@@ -1,6 +1,6 @@
 import type { OpenState } from '#client/answers';
 import { retention } from '#database/expiry';
-import { type Queryable, replanned } from '#database/statement';
+import { Parameters, type Queryable, replanned } from '#database/statement';
 import { LIMITS } from '#documents/domain/limits';
 import { stringifyJson } from '#expression/json';
 import type { SourceItem } from '#plugin/source';
@@ -8,40 +8,54 @@ import { keyHash, keyHashes, storedKey, UNRESOLVED } from './sql.js';
 
 /* Commands call these with the drive's row locked and its generation raised, so no round commits meanwhile. */
 
+/** The rows of these keys, of this cause, or with neither all. */
+export interface Selection {
+  states: OpenState[];
+  keys?: string[];
+  cause?: string;
+}
+
 interface Moved {
   count: number;
   unkeyed: number;
+  /** The stored keys of the rows that were uncertain, and so held their records. */
+  holding: string[];
 }
 
-/** Moves a drive's rows out of one state: those of the given keys, or all. */
+/** Moves a drive's selected rows out of one state. */
 async function move(
   on: Queryable,
   drive: string,
   from: OpenState,
-  keys: string[] | undefined,
+  { keys, cause }: Selection,
   change: string,
 ) {
-  const rows = keys ? `key_hash = any(${keyHashes('$1', '$3::text[]')})` : 'drive_id = $1';
-  const sql = `with moved as (update pawl.ledger set ${change}, updated_at = now() where ${rows} and state = $2 returning unkeyed)
-               select count(*), count(*) filter (where unkeyed) as unkeyed from moved`;
-  return (await on.query(replanned<Moved>(sql), [drive, from, ...(keys ? [keys.map(storedKey)] : [])]))[0]!;
+  const p = new Parameters();
+  const [id, state] = [p.add(drive, 'uuid'), p.add(from, 'text')];
+  const rows = keys
+    ? `key_hash = any(${keyHashes(id, p.add(keys.map(storedKey), 'text[]'))})`
+    : `drive_id = ${id}`;
+  const ofCause = cause === undefined ? '' : `and cause = ${p.add(cause, 'text')}`;
+  const sql = `
+    with moved as (
+      update pawl.ledger set ${change}, updated_at = now() where ${rows} and state = ${state} ${ofCause} returning unkeyed, item_key)
+    select count(*), count(*) filter (where unkeyed) as unkeyed,
+      coalesce(array_agg(item_key) filter (where ${state} = 'uncertain'), '{}') as holding from moved`;
+  return (await on.query(replanned<Moved>(sql), p.values))[0]!;
 }
 
 /** Makes the rows due now. Answers with their number. */
-export async function replayRows(
-  on: Queryable,
-  drive: string,
-  states: OpenState[],
-  keys: string[] | undefined,
-) {
+export async function replayRows(on: Queryable, drive: string, selection: Selection) {
   let replayed = 0;
   // Rows that are retrying already go first, or those that this makes retrying would be counted twice.
-  for (const state of states.toSorted((a, b) => Number(b === 'retrying') - Number(a === 'retrying'))) {
+  for (const state of selection.states.toSorted(
+    (a, b) => Number(b === 'retrying') - Number(a === 'retrying'),
+  )) {
     const { count } = await move(
       on,
       drive,
       state,
-      keys,
+      selection,
       `state = 'retrying', reason = null, next_attempt_at = now()`,
     );
     replayed += count;
@@ -93,17 +107,17 @@ const LEAD_ON = replanned(
        lateral (select ctid from pawl.ledger where key_hash = hash and ${UNRESOLVED} order by position limit 1) head))`,
 );
 
-/** Resolves the keys' uncertain and dead rows without sending, and lets what waited behind them go on. */
-export async function discardRows(on: Queryable, drive: string, keys: string[]): Promise<number> {
+/** Resolves uncertain or dead rows without sending, and lets what waited behind them go on. */
+export async function discardRows(on: Queryable, drive: string, selection: Selection): Promise<number> {
   let discarded = 0;
-  for (const state of ['uncertain', 'dead'] as const) {
+  for (const state of selection.states) {
     const tombstone = `state = 'discarded', item = null, expires_at = now() + ${retention(LIMITS.retentionMs)}`;
-    const { count, unkeyed } = await move(on, drive, state, keys, tombstone);
+    const { count, unkeyed, holding } = await move(on, drive, state, selection, tombstone);
     discarded += count;
     const sql = `update pawl.drives set ${state} = ${state} - $2, unkeyed = unkeyed - $3 where id = $1`;
     await on.query(replanned(sql), [drive, count, unkeyed]);
+    await on.query(LEAD_ON, [drive, holding]);
   }
-  await on.query(LEAD_ON, [drive, keys.map(storedKey)]);
   return discarded;
 }
 

@@ -6,6 +6,7 @@ import { keyHash, readKey, storedKey } from './sql.js';
 export interface LedgerQuery {
   states: readonly LedgerEntry['state'][];
   key?: string;
+  cause?: string;
   /** A `next` of an earlier answer. */
   after?: string;
   limit: number;
@@ -27,10 +28,7 @@ export async function listEntries(
   const [position = '0', drive = ''] = query.after?.split('.') ?? [];
   const p = new Parameters();
   const limit = p.add(query.limit + 1, 'int');
-  const owner =
-    query.key === undefined
-      ? 'l.drive_id = d.id'
-      : `l.key_hash = ${keyHash('d.id', p.add(storedKey(query.key), 'text'))}`;
+  const from = `${p.add(position, 'bigint')} + (d.name <= ${p.add(drive, 'text')})::int`;
   const sql = `
     select position, drive, item_key, delivery_key, state, reason, op, attempts, next_attempt_at, updated_at,
       expires_at, error::json, fits, case when fits then item end as item
@@ -38,10 +36,7 @@ export async function listEntries(
       select *, coalesce(sum(octet_length(item)) over (order by position, drive rows between unbounded preceding and 1 preceding), 0) < ${PAGE_BYTES} as fits
       from (
         select d.name as drive, row.* from pawl.drives d, unnest(${p.add(query.states, 'text[]')}) wanted (state),
-          lateral (
-            select * from pawl.ledger l where ${owner} and l.state = wanted.state
-              and l.position >= ${p.add(position, 'bigint')} + (d.name <= ${p.add(drive, 'text')})::int
-            order by l.position limit ${limit}) row
+          lateral (select * from pawl.ledger l where ${rowsOf(query, from, p)} limit ${limit}) row
         where d.automation_id = ${p.add(automation, 'uuid')} order by position, drive limit ${limit}) page) sized
     order by position, drive`;
   const rows = await on.query(replanned<Row>(sql), p.values);
@@ -55,4 +50,19 @@ export async function listEntries(
     })),
     next: last && page.length < rows.length ? `${last.position}.${last.drive}` : null,
   };
+}
+
+/**
+ * The condition and order for one drive's rows in one state. Written as a range, it suits one index alone. With `=`,
+ * the planner walks the primary key once most rows share a state, and reads them all to find none of another.
+ */
+function rowsOf({ key, cause }: LedgerQuery, from: string, p: Parameters): string {
+  const ofCause = cause === undefined ? undefined : p.add(cause, 'text');
+  if (key !== undefined) {
+    return `l.key_hash = ${keyHash('d.id', p.add(storedKey(key), 'text'))} and l.state = wanted.state
+      ${ofCause ? `and l.cause = ${ofCause}` : ''} and l.position >= ${from} order by l.position`;
+  }
+  const [column, value] = ofCause ? ['l.cause', ofCause] : ['l.state', 'wanted.state'];
+  return `l.drive_id = d.id ${ofCause ? 'and l.state = wanted.state' : ''}
+    and (${column}, l.position) >= (${value}, ${from}) and ${column} <= ${value} order by ${column}, l.position`;
 }

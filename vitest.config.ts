@@ -4,7 +4,12 @@ import { defineConfig } from 'vitest/config';
 const libs = fileURLToPath(new URL('libs', import.meta.url));
 
 export default defineConfig({
-  resolve: { alias: [{ find: /^#(.+)$/, replacement: `${libs}/$1.ts` }] },
+  resolve: {
+    alias: [
+      { find: 'pawl/client', replacement: `${libs}/client/index.ts` },
+      { find: /^#(.+)$/, replacement: `${libs}/$1.ts` },
+    ],
+  },
   test: {
     projects: [
       {

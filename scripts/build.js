@@ -3,17 +3,20 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { buildConsole, CONSOLE_OUTPUT } from './build-console.js';
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const compiled = once(spawn(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' }), 'exit');
 // Loaded only now, so that it works beside the compiler from the start.
 const { buildTypes } = await import('./build-types.js');
 buildTypes();
+await buildConsole();
 const [status] = await compiled;
 if (status !== 0) process.exit(status ?? 1);
 
 // Removing only the outputs of deleted sources leaves dist/ usable by a `pawl dev` that is running.
 for (const output of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
+  if (`dist/${output}`.startsWith(CONSOLE_OUTPUT)) continue;
   const source = output.replace(/\.(d\.ts|js)$/, '.ts');
   if (source !== output && !existsSync(source)) rmSync(`dist/${output}`);
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 
@@ -8,13 +8,16 @@ export function readImportGraph(root) {
     .flatMap((top) =>
       readdirSync(join(root, top), { recursive: true, encoding: 'utf8' }).map((file) => `${top}/${file}`),
     )
-    .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'));
+    .filter((file) => /\.tsx?$/.test(file) && !file.endsWith('.test.ts'));
   const importsOf = (file) =>
     ts
       .preProcessFile(readFileSync(join(root, file), 'utf8'), true, true)
       .importedFiles.map(({ fileName }) => {
         if (fileName.startsWith('#')) return `libs/${fileName.slice(1)}.ts`;
-        return fileName.startsWith('.') ? join(dirname(file), fileName).replace(/\.js$/, '.ts') : fileName;
+        if (fileName === 'pawl/client') return 'libs/client/index.ts';
+        if (!fileName.startsWith('.')) return fileName;
+        const source = join(dirname(file), fileName).replace(/\.js$/, '.ts');
+        return existsSync(join(root, `${source}x`)) ? `${source}x` : source;
       });
   return new Map(files.map((file) => [file, importsOf(file)]));
 }

@@ -13,6 +13,9 @@ export function breachesOf(graph) {
   for (const [file, imports] of graph) {
     const app = imports.find((each) => each.startsWith('apps/') && projectOf(each) !== projectOf(file));
     if (app) breaches.push(`${file} imports ${app}, which belongs to an app`);
+    const inner =
+      projectOf(file) === 'apps/console' && imports.find((each) => /^libs\/(?!client\/)/.test(each));
+    if (inner) breaches.push(`${file} imports ${inner}, but the console may use only the client`);
     const path = PURE.test(file) && pathToInfrastructure(graph, file, new Set());
     if (path) breaches.push(`Pure code imports infrastructure: ${path.join(' → ')}`);
   }

@@ -11,6 +11,7 @@ import { stringifyJson } from '#expression/json';
 import { asProblem } from '#host/as-problem';
 import type { Logger } from '#host/logger';
 import { sendProblem } from '#host/problem.filter';
+import { CONSOLE_ROUTES, serveConsole } from './console-files.js';
 
 export const API = 'api/v1';
 
@@ -23,6 +24,7 @@ const OPEN_ROUTES = new Set([
   '/metrics',
   `/${API}/openapi.json`,
   ...HOOK_ROUTES,
+  ...CONSOLE_ROUTES,
 ]);
 const callers = new WeakMap<FastifyRequest, Principal>();
 
@@ -81,4 +83,5 @@ export function configureHttp(server: FastifyInstance, database: Database, log: 
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', (_request, _stream, done) => done(null));
   server.setReplySerializer(stringifyJson);
+  serveConsole(server);
 }

@@ -1,0 +1,56 @@
+import { createTheme } from '@mantine/core';
+
+/** Colours that the library and the console's own styles share are in tokens.css. */
+export const theme = createTheme({
+  fontFamily: "'Inter Variable', system-ui, sans-serif",
+  fontFamilyMonospace: "ui-monospace, 'SF Mono', Menlo, Consolas, 'DejaVu Sans Mono', monospace",
+  primaryColor: 'accent',
+  primaryShade: 6,
+  defaultRadius: 'md',
+  respectReducedMotion: true,
+  colors: {
+    accent: [
+      '#eef2ff',
+      '#e0e7ff',
+      '#c7d2fe',
+      '#a5b4fc',
+      '#a5b4fc',
+      '#6366f1',
+      '#4f46e5',
+      '#4338ca',
+      '#3730a3',
+      '#312e81',
+    ],
+    red: [
+      '#fef2f2',
+      '#fee2e2',
+      '#fecaca',
+      '#fca5a5',
+      '#f87171',
+      '#ef4444',
+      '#c81e1e',
+      '#b91c1c',
+      '#991b1b',
+      '#7f1d1d',
+    ],
+    dark: [
+      '#e7e8ec',
+      '#c3c5ce',
+      '#a0a3af',
+      '#868a97',
+      '#34363f',
+      '#282a31',
+      '#1e2026',
+      '#17181d',
+      '#101114',
+      '#0b0c0e',
+    ],
+  },
+  components: {
+    Button: { defaultProps: { size: 'xs', variant: 'default' } },
+    Modal: { defaultProps: { centered: true, closeButtonProps: { 'aria-label': 'Close' } } },
+    Drawer: { defaultProps: { position: 'right', size: 'lg', closeButtonProps: { 'aria-label': 'Close' } } },
+    Notification: { defaultProps: { withBorder: true, closeButtonProps: { 'aria-label': 'Dismiss' } } },
+    SegmentedControl: { defaultProps: { size: 'xs' } },
+  },
+});

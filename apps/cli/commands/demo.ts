@@ -5,8 +5,10 @@ import pg from 'pg';
 import { Client } from '#client/client';
 import type { DevEnv } from '#local/dev-env';
 import { startSystem, type System } from '#local/system';
+import { liveOn } from '../demo/life/life.js';
 import { Narrator } from '../demo/narrator.js';
-import { type DemoResult, tellStory } from '../demo/story.js';
+import { type DemoResult, type Stage, tellStory } from '../demo/story.js';
+import { signInLink } from './dev.js';
 import { Failure } from '../failure.js';
 import { interruption } from '../interruption.js';
 import { count, counted, duration } from '../terminal/format.js';
@@ -18,7 +20,15 @@ import { fields, indented } from '../terminal/table.js';
 
 const REMARKS_KEPT = 20;
 
-export async function demo({ orders, json }: { orders: number; json: boolean }): Promise<void> {
+export async function demo({
+  orders,
+  json,
+  keep,
+}: {
+  orders: number;
+  json: boolean;
+  keep?: boolean;
+}): Promise<void> {
   const narrator = new Narrator(json);
   const signal = interruption();
   const dir = await mkdtemp(join(tmpdir(), 'pawl-demo-'));
@@ -35,7 +45,16 @@ export async function demo({ orders, json }: { orders: number; json: boolean }):
       return startSystem({ dir, port: 0, workers: 1, report, signal });
     });
     narrator.done(`Ready in ${duration(performance.now() - started)}, at ${system.env.api_url}.`);
-    result = await run(system.env, narrator, signal, orders);
+    const { env } = system;
+    result = await onStage(env, narrator, signal, async (stage) => {
+      const told = await tellStory(stage, orders);
+      if (!keep) return told;
+      narrator.step('Open the shop: more syncs, a timer, workflows, and some trouble');
+      await liveOn(stage, orders, () =>
+        json ? printJson({ ...told, console_url: signInLink(env) }) : narrator.say(...invitation(env, dir)),
+      );
+      return told;
+    });
   } catch (error) {
     if (signal.aborted) throw new Failure('interrupted', 'Interrupted. Everything is stopped and removed.');
     for (const remark of remarks.slice(-REMARKS_KEPT)) note(paint.dim(inert(remark)));
@@ -45,15 +64,16 @@ export async function demo({ orders, json }: { orders: number; json: boolean }):
     await rm(dir, { recursive: true, force: true });
   }
 
+  if (keep) return narrator.say('', 'Everything is stopped and removed.');
   if (json) printJson(result);
   narrator.say('', ...closingWords(result));
 }
 
-async function run(
+async function onStage(
   env: DevEnv,
   narrator: Narrator,
   signal: AbortSignal,
-  orders: number,
+  play: (stage: Stage) => Promise<DemoResult>,
 ): Promise<DemoResult> {
   const client = new Client({ url: env.api_url, token: env.token });
   const database = new pg.Client({ connectionString: env.database_url });
@@ -61,10 +81,32 @@ async function run(
   database.on('error', () => undefined);
   await database.connect();
   try {
-    return await tellStory({ client, database, databaseUrl: env.database_url, narrator, signal }, orders);
+    return await play({ client, database, databaseUrl: env.database_url, narrator, signal });
   } finally {
     await database.end();
   }
+}
+
+/** The link holds the token of this throwaway system, which listens on loopback alone. */
+function invitation(env: DevEnv, dir: string): string[] {
+  return [
+    '',
+    `${paint.bold('The console is at')} ${paint.cyan(signInLink(env))}`,
+    '',
+    ...indented(
+      fields([
+        ['orders-to-shipments', 'has dead items: fix its map in the editor, and replay them'],
+        ['express-order-texts', 'has an uncertain item for you to decide'],
+        ['orders-to-warehouse', 'loses its destination every three minutes, and catches up'],
+        ['month-end', 'has a failed run to resume, and one that waits for approval'],
+      ]),
+      '   ',
+    ),
+    '',
+    paint.dim(
+      `For the CLI, set PAWL_URL and PAWL_TOKEN from ${join(dir, 'env.json')}. Ctrl-C stops and removes everything.`,
+    ),
+  ];
 }
 
 function closingWords({ orders_per_second: rate }: DemoResult): string[] {
@@ -74,6 +116,7 @@ function closingWords({ orders_per_second: rate }: DemoResult): string[] {
     paint.bold('Next'),
     ...indented(
       fields([
+        ['Explore it in the console', paint.cyan('pawl demo --keep')],
         ['Run a system of your own', paint.cyan('pawl dev')],
         ['Repeat these steps by hand', paint.cyan('examples/README.md')],
         ['See every command', paint.cyan('pawl --help')],

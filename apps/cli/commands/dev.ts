@@ -57,6 +57,8 @@ function summary(env: DevEnv, dir: string): object {
   };
 }
 
+export const signInLink = ({ api_url, token }: DevEnv) => `${api_url}/#token=${encodeURIComponent(token)}`;
+
 function banner(env: DevEnv, dir: string): string {
   const envFile = join(dir, 'env.json');
   const row = (label: string, value: string): string => `  ${colors.dim(label.padEnd(18))}${value}`;
@@ -66,6 +68,8 @@ function banner(env: DevEnv, dir: string): string {
     '',
     `${colors.green('✓')} ${colors.bold('Pawl is ready')} ${colors.dim(`in ${process.uptime().toFixed(1)} s`)}`,
     '',
+    // Only a person at a terminal gets the link that holds the token.
+    row('Console', process.stdout.isTTY ? colors.cyan(signInLink(env)) : `${env.api_url}/`),
     row('API', env.api_url),
     row('NATS', withoutPassword(env.nats_url)),
     row('Scratch database', withoutPassword(env.database_url)),

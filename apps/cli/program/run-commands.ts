@@ -25,9 +25,13 @@ export function declareRunCommands(program: Command): void {
       await dev(options);
     });
 
-  declare(program, 'demo', 'Watch orders flow, fail and be replayed on a throwaway system', ['pawl demo'])
+  declare(program, 'demo', 'Watch orders flow, fail and be replayed on a throwaway system', [
+    'pawl demo',
+    'pawl demo --keep',
+  ])
     .option('--orders <count>', 'how many orders to send', wholeNumber(100, 10_000_000), 100_000)
-    .action(async (options: OutputOptions & { orders: number }) => {
+    .option('--keep', 'then keep it running, with traffic and failures to explore in the console')
+    .action(async (options: OutputOptions & { orders: number; keep?: boolean }) => {
       const { demo } = await import('../commands/demo.js');
       await demo(options);
     });

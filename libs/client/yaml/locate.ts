@@ -3,7 +3,10 @@ import type { DocumentFinding } from '../answers.js';
 import { type ReadDocument, startOf } from './read.js';
 
 /** A finding's place in its document's text. For a missing key, that is the mapping that lacks it. */
-export function offsetOf({ root, tree }: ReadDocument, { path, code }: DocumentFinding): number {
+export function offsetOf(
+  { root, tree }: ReadDocument,
+  { path, code }: Pick<DocumentFinding, 'path' | 'code'>,
+): number {
   let node: unknown = root;
   let offset = startOf(root);
   for (const step of path) {

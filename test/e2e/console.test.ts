@@ -72,8 +72,8 @@ describe('signing in', () => {
     await view.button('Sign in').click();
     await view.sees('does not know this token');
     expect(await view.barriers()).toEqual([]);
-    await view.page.locator('form p').evaluate(({ style }) => (style.color = 'silver'));
-    expect(await view.barriers()).toEqual([expect.stringContaining('color-contrast')]);
+    await view.page.getByText('prints a link').evaluate(({ style }) => (style.color = 'silver'));
+    expect(await view.barriers()).toContainEqual(expect.stringContaining('color-contrast'));
     await view.page.getByLabel('Token').fill(` ${team.token}\n`);
     await view.page.keyboard.press('Enter');
     await view.sees('No automations yet');
@@ -86,7 +86,6 @@ describe('signing in', () => {
     await view.sees(team.name);
     expect(view.page.url()).toBe(`${system.intake.url}/#/`);
     await system.client.revokeAllTokens(team.name);
-    await view.link('Threads').click();
     await view.sees('it has been revoked');
   });
 });

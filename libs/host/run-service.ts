@@ -60,6 +60,10 @@ export async function runService(
     retentionMs: parseDuration(settings.PAWL_RETENTION),
   } satisfies Partial<typeof LIMITS>);
   const log = createLogger(name, settings.PAWL_LOG_LEVEL);
+  // As process 1 in a container, a service would ignore a signal for which it has no handler.
+  const stopping = stopRequested();
+  let isReady = false;
+  void stopping.then((cause) => isReady || cause === 'disconnect' || process.exit(0));
   const starting = await listenWhileStarting(settings.PAWL_PORT, settings.PAWL_HOST);
   await startTracing(name);
   const [database, bus] = await Promise.all([
@@ -101,10 +105,11 @@ export async function runService(
   await app.init();
   await starting.close();
   await app.listen(starting.port, settings.PAWL_HOST);
+  isReady = true;
   service.start?.();
   log.info({ url: await app.getUrl() }, 'Ready');
 
-  log.info({ cause: await stopRequested() }, 'Stopping');
+  log.info({ cause: await stopping }, 'Stopping');
   setTimeout(() => {
     log.error('Could not stop in time');
     process.exit(1);

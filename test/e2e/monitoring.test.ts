@@ -129,6 +129,15 @@ describe('probes', () => {
     expect(await probe(url, 'ready')).toEqual([200, []]);
   });
 
+  it('do not keep a service that is still waiting from stopping cleanly', async () => {
+    const proxy = await new Proxy(system.servers.databaseUrl).up();
+    await proxy.down();
+    const service = system.service('sink', { PAWL_DATABASE_URL: proxy.url });
+    service.start().catch(() => {});
+    await expect.poll(() => service.output.join()).toContain('Waiting for a server');
+    expect(await service.end('SIGTERM')).toBe(0);
+  });
+
   it('say not ready once a newer version has migrated the database', async () => {
     await system.ownSql(`insert into pawl.migrations (timestamp, name) values (99, 'Future0000000000099')`);
     onTestFinished(() => system.ownSql('delete from pawl.migrations where timestamp = 99'));

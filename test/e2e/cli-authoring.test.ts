@@ -25,7 +25,7 @@ describe('pawl catalog', () => {
     expect(await ok('catalog postgres.table')).toMatch(
       /delivery +exactly_once[^]*^table +string +yes +A table/m,
     );
-    expect(await ok('catalog sync')).toMatch(/^transform\.filter [^]*^discard +write +keys /m);
+    expect(await ok('catalog sync')).toMatch(/^transform\.filter [^]*^discard +write +keys\?, cause\?/m);
     expect(await json('catalog http')).toMatchObject({ kinds: [], ports: [{ name: 'http', role: 'sink' }] });
     expect((await failed('catalog postgres.tabel')).detail).toContain('did you mean "postgres.table"');
   });

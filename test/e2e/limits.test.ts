@@ -187,8 +187,9 @@ describe('retention', () => {
         update pawl.ledger set state = (array['retrying', 'waiting', 'uncertain'])[position - 3] where position > 3;
         update pawl.ledger set updated_at = updated_at - interval '1 year',
           expires_at = expires_at - interval '1 day' * case item_key when '"1"' then 29 else 31 end;
-        insert into pawl.ledger select copy.* from pawl.ledger l, generate_series(100, ${99 + MANY}) n,
-          jsonb_populate_record(l, jsonb_build_object('position', n)) copy where l.item_key = '"0"'`);
+        insert into pawl.ledger (drive_id, position, key_hash, item_key, delivery_key, op, unkeyed, superseded, state, attempts, expires_at)
+        select drive_id, n, key_hash, item_key, delivery_key, op, unkeyed, superseded, state, attempts, expires_at
+        from pawl.ledger, generate_series(100, ${99 + MANY}) n where item_key = '"0"'`);
       expect(await count('ledger')).toBe(MANY + 6);
     });
     expect(await sync.ledger({ state: 'resolved' })).toMatchObject([{ item_key: '1' }]);

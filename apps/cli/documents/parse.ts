@@ -1,123 +1,25 @@
-import {
-  type Document,
-  isMap,
-  isNode,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseAllDocuments,
-  type Scalar,
-  visit,
-} from 'yaml';
-import { type Json, parseJson } from '#expression/json';
+import { LineCounter } from 'yaml';
+import { type ReadDocument, readYaml } from '#client/yaml/read';
 import type { Finding } from '../failure.js';
 import type { Environment } from './environment.js';
 import type { Source } from './sources.js';
-import { syntaxCause } from './syntax-causes.js';
 
 /** A document, with what it takes to find a path's place in its file. */
-export interface ParsedDocument {
-  value: Json;
+export interface ParsedDocument extends ReadDocument {
   source: Source;
   lines: LineCounter;
-  tree: Document;
-  root: Node;
 }
 
-type Refuse = (offset: number, code: string, message: string) => void;
-
-/** Reads YAML or JSON: one document, several with `---` between them, or a list of them. */
+/** The documents of a file, with `${env:NAME}` filled in. */
 export function parseSource(
   source: Source,
   environment: Pick<Environment, 'fill'>,
 ): { documents: ParsedDocument[]; errors: Finding[] } {
   const lines = new LineCounter();
-  const documents: ParsedDocument[] = [];
-  const errors: Finding[] = [];
-  const refuse: Refuse = (offset, code, message) => {
+  const { documents, slips } = readYaml(source.text, (text, refuse) => environment.fill(text, refuse), lines);
+  const errors = slips.map(({ offset, code, message }) => {
     const { line, col: column } = lines.linePos(offset);
-    errors.push({ file: source.file, line, column, code, message });
-  };
-
-  // YAML takes a lone CR for a line break, and this parser does not.
-  const trees = parseAllDocuments(source.text.replace(/\r(?!\n)/g, '\n'), {
-    lineCounter: lines,
-    // Pretty errors quote the source, and so do the warnings that would be logged.
-    prettyErrors: false,
-    logLevel: 'error',
-    schema: 'core',
-    resolveKnownTags: false,
-    intAsBigInt: true,
-    stringKeys: true,
-    merge: true,
+    return { file: source.file, line, column, code, message };
   });
-  for (const tree of trees) {
-    // One slip sets off a chain of errors, and only the first names its place. A warning means lost text.
-    const [slip] = [...tree.errors, ...tree.warnings].sort((a, b) => a.pos[0] - b.pos[0]);
-    if (slip) refuse(slip.pos[0], 'invalid_yaml', syntaxCause(slip, source.text));
-    else resolveValues(tree, environment, refuse);
-    if (errors.length > 0) continue;
-
-    for (const root of rootsOf(tree)) {
-      const value = valueOf(root, tree, refuse);
-      if (value !== undefined) documents.push({ value, source, lines, tree, root });
-    }
-  }
-  return { documents, errors };
-}
-
-function rootsOf({ contents }: Document): Node[] {
-  if (isSeq(contents)) return contents.items.filter(isNode);
-  return contents && contents.range?.[0] !== contents.range?.[1] ? [contents] : [];
-}
-
-function valueOf(root: Node, tree: Document, refuse: Refuse): Json | undefined {
-  if (!isMap(root)) {
-    refuse(startOf(root), 'invalid_document', 'Expected a document: a mapping with a kind and a name.');
-    return undefined;
-  }
-  try {
-    return root.toJS(tree) as Json;
-  } catch (error) {
-    refuse(startOf(root), 'invalid_yaml', `Not valid YAML. ${(error as Error).message}.`);
-    return undefined;
-  }
-}
-
-function resolveValues(tree: Document, environment: Pick<Environment, 'fill'>, refuse: Refuse): void {
-  visit(tree, {
-    Alias(_key, alias, ancestors) {
-      const target = alias.resolve(tree);
-      if (target && !ancestors.includes(target)) return;
-      const cause = target
-        ? 'This alias refers to a value that holds it.'
-        : 'This alias has no anchor. If it is text, put it in quotes.';
-      refuse(startOf(alias), 'invalid_yaml', `Not valid YAML. ${cause}`);
-    },
-    Scalar(key, scalar) {
-      if (key === 'key') return;
-      if (typeof scalar.value === 'string') {
-        scalar.value = environment.fill(scalar.value, (code, message) =>
-          refuse(startOf(scalar), code, message),
-        );
-      } else if (typeof scalar.value === 'number' || typeof scalar.value === 'bigint') {
-        const number = exactNumber(scalar);
-        if (number === undefined) refuse(startOf(scalar), 'invalid_yaml', 'A number must be finite.');
-        else scalar.value = number;
-      }
-    },
-  });
-}
-
-/** YAML's spellings of a number (`0x1f`, `+.5`, `1.`), brought into JSON's without losing a digit. */
-function exactNumber({ value, source = '' }: Scalar): Json | undefined {
-  if (typeof value === 'bigint') return parseJson(value.toString());
-  const parts = /^(?:\+|(-))?0*(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i.exec(source);
-  if (!parts) return undefined;
-  const [, sign = '', whole, fraction, exponent = ''] = parts;
-  return parseJson(`${sign}${whole || '0'}${fraction ? `.${fraction}` : ''}${exponent}`);
-}
-
-export function startOf(node: Node): number {
-  return node.range?.[0] ?? 0;
+  return { documents: documents.map((document) => ({ ...document, source, lines })), errors };
 }

@@ -17,13 +17,14 @@ export class Api {
   }
 
   async call(request) {
-    for (let turn = this.#turn++, faults = 0, tries = 1; ; await this.#rig.sleep(100)) {
+    for (let turn = this.#turn++, faults = 0; ; await this.#rig.sleep(100)) {
       try {
         return await request(this.#clients[turn++ % this.#clients.length]);
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         this.retries[error.code] = (this.retries[error.code] ?? 0) + 1;
-        if (tries++ % 100 === 0) this.#rig.log(`Still ${error.code} for ${request}`);
+        if (this.retries[error.code] % 2000 === 0)
+          this.#rig.log(`Still repeating requests that get ${error.code}`);
         if (error.status === 503 || error.status === 504) continue;
         this.#rig.violated('bad_answer', `${error.status} ${error.code} for ${request}: ${error.message}`);
         if (++faults === 5) throw error;

@@ -152,7 +152,9 @@ async function whenReachable<T>(setting: string, log: Logger, open: () => Promis
       return await open();
     } catch (error) {
       const { name, code } = error as Error & { code?: string };
-      const isRefusal = name === 'AuthorizationError' || /^(28|3D|42)/.test(code ?? '');
+      // NATS reports a handshake that was too slow as it does a wrong password.
+      const isDenied = name === 'AuthorizationError' && !/timeout/i.test(messageOf(error));
+      const isRefusal = isDenied || /^(28|3D|42)/.test(code ?? '');
       if (
         isRefusal ||
         error instanceof SchemaTooNew ||

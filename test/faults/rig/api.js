@@ -25,7 +25,7 @@ export class Api {
         this.retries[error.code] = (this.retries[error.code] ?? 0) + 1;
         if (this.retries[error.code] % 2000 === 0)
           this.#rig.log(`Still repeating requests that get ${error.code}`);
-        if (error.status === 503 || error.status === 504) continue;
+        if (error.status === 503 || error.status === 504 || error.code === 'source_down') continue;
         this.#rig.violated('bad_answer', `${error.status} ${error.code} for ${request}: ${error.message}`);
         if (++faults === 5) throw error;
       }

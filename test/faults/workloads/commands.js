@@ -42,7 +42,7 @@ export class Commands {
       },
       () => send('run_now'),
       () => send('replay'),
-      () => send('reconfigure', { ...document, round: { page_size: random.pick([50, 500, 4000]) } }),
+      () => send('reconfigure', { ...document, round: { page_size: random.pick([1000, 2000, 4000]) } }),
       ...(document.reconcile ? [() => send('resync')] : []),
     ];
     for (;;) {

@@ -58,5 +58,7 @@ export function nextPageSize(current: number, load: Load, sink: Sink, declared: 
   const ranOutOfTime = sink.batching === 'item' && started < offered && elapsedMs > SLOW_MS / 5;
   if (ranOutOfTime) return bound(Math.min(current, Math.max(AT_MOST_ONCE.first, 2 * started)));
   if (!more) return bound(Math.min(current, Math.max(firstPage(sink), 2 * offered)));
-  return bound(sink.batching === 'item' || elapsedMs < SLOW_MS / 8 ? current * 4 : current);
+  if (sink.batching === 'item' || elapsedMs < SLOW_MS / 8) return bound(current * 4);
+  // A distant destination takes this long over any page, and one that has shrunk must still grow again.
+  return bound(elapsedMs < SLOW_MS / 2 ? current * 2 : current);
 }

@@ -48,7 +48,9 @@ export function payments(context) {
     run: () => producer.run(),
     async tend() {
       const items = await rig.api.ledger('payments', 'uncertain');
-      const unsent = items.filter(({ payload }) => !effects.some(({ n }) => n === payload.n));
+      // A replay takes all the uncertain changes of a record, so it is for those of which none has arrived.
+      const arrived = items.filter(({ payload }) => effects.some(({ n }) => n === payload.n));
+      const unsent = items.filter(({ item_key }) => !arrived.some((each) => each.item_key === item_key));
       const isReplay = unsent.length > 0 && random.chance(0.5);
       const chosen = isReplay ? unsent : items;
       for (const { n } of chosen.map(({ payload }) => payload)) {

@@ -7,7 +7,11 @@ import type { Bytes } from './http.js';
 const notOneObject = () => new Problem(400, 'invalid_request', 'The body must be one JSON object.');
 
 /** Measures a body as it arrives, and parses it only once it is known to be within every limit. */
-export async function readJsonObject(body: Bytes | Uint8Array[], maxBytes: number): Promise<JsonObject> {
+export async function readJsonObject(
+  body: Bytes | Uint8Array[],
+  maxBytes: number,
+  mayBeEmpty = false,
+): Promise<JsonObject> {
   const splitter = new ValueSplitter({ opensArrays: false });
   const values: RawValue[] = [];
   let size = 0;
@@ -22,7 +26,7 @@ export async function readJsonObject(body: Bytes | Uint8Array[], maxBytes: numbe
         throw new Problem(413, 'body_too_large', detail);
       }
     }
-    if (size === 0) return {};
+    if (size === 0 && mayBeEmpty) return {};
     const value = values.push(...splitter.end()) === 1 && parseJson(values[0]!.text);
     if (!isJsonObject(value)) throw notOneObject();
     return value;

@@ -160,6 +160,10 @@ export async function readJsonBody<T extends object>(
   // Only an apply may be large. Any other request is passed on in one NATS message.
   return readRequest(
     Type,
-    await readJsonObject(body, Type.prototype === ApplyRequest.prototype ? Infinity : LIMITS.messageBytes),
+    await readJsonObject(
+      body,
+      Type.prototype === ApplyRequest.prototype ? Infinity : LIMITS.messageBytes,
+      'mayBeEmpty' in Type,
+    ),
   );
 }

@@ -6,12 +6,14 @@ import { MOST_ITERATIONS } from '#workflow/graph/domain/workflow';
 import { AFTER, HistoryQuery, IsRequestId, PageQuery } from './requests.js';
 
 export class RunRequest {
+  static readonly mayBeEmpty = true;
   @IsObject() inputs: JsonObject = {};
   @IsOptional() @IsRequestId() request_id: string | undefined;
   @IsBoolean() dry_run = false;
 }
 
 export class ResumeRequest {
+  static readonly mayBeEmpty = true;
   @IsOptional() @IsString() from: string | undefined;
 }
 

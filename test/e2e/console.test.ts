@@ -260,6 +260,8 @@ describe('an operator', () => {
     await expect
       .poll(async () => {
         await view.page.keyboard.press('Control+Space');
+        // Each press closes the list for a moment.
+        await view.page.getByRole('option').first().waitFor({ timeout: 2000 });
         return view.page.getByRole('option').allInnerTexts();
       })
       .toEqual(['dedupe_window']);

@@ -141,18 +141,19 @@ describe.each(['at_least_once', 'at_most_once'])(
       );
     });
 
-    it('get past many pages of records that all fail like an outage, at a page for each probe', () => {
-      const list = Array.from({ length: 301 }, (_, n) => ({
-        key: `k${n}`,
-        fate: n < 300 ? 'jammed' : 'send',
-      }));
-      const model = new Model(delivery, list);
-      const round = () => model.round({ size: 20, answers: [], crash: null });
-      while (model.drive.failures < 20) round();
-      expect(model.rows.size).toBe(0);
-      for (let n = 0; n < 20; n++) round();
-      expect(model.effects).toEqual([300]);
-      expect(model.drive.ledger.retrying + model.drive.ledger.waiting).toBe(300);
+    it('get past pages of records that all fail like an outage, yet set few aside in a long real one', () => {
+      const jammed = (count, probes) => {
+        const list = Array.from({ length: count + 1 }, (_, n) => ({
+          key: `k${n}`,
+          fate: n < count ? 'jammed' : 'send',
+        }));
+        const model = new Model(delivery, list);
+        for (let n = 0; n < probes; n++) model.round({ size: 20, answers: [], crash: null });
+        return [model.effects, model.drive.ledger.retrying + model.drive.ledger.waiting];
+      };
+      expect(jammed(60, 20)).toEqual([[], 0]);
+      expect(jammed(60, 120)).toEqual([[60], 60]);
+      expect(jammed(1000, 300)).toEqual([[], 80]);
     });
   },
 );

@@ -35,10 +35,12 @@ export function settleRound(drive: Drive, acquired: Acquired, plan: Plan, result
   const { suspicion, outage } = weigh(drive, evidenceOf(drive, plan));
   const setback = result.trouble ?? outage;
   // A whole page of records that fail like an outage would hide those behind it, so in the end it is set aside.
+  // Each takes twice as long as the last, because a real outage must not flood the ledger.
   const isInDoubt =
     setback === outage &&
     outage?.code === 'destination_down' &&
     drive.failures >= PATIENT_PROBES &&
+    Number.isInteger(Math.log2(drive.failures / PATIENT_PROBES)) &&
     result.wholePage?.more !== false;
   const entries = outage ? plan.entries.map((entry) => blameDestination(entry, isOnce)) : plan.entries;
   const fates = settleEntries(

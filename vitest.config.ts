@@ -1,7 +1,19 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 const libs = fileURLToPath(new URL('libs', import.meta.url));
+
+const LONGEST =
+  /\/e2e\/(crashes|console|package|dev|faults|workflow-crashes|deploy-backup|services)\.test\.ts$/;
+
+/** So that no long file starts last and runs alone. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files) {
+    const rank = ({ moduleId }) => Number(!LONGEST.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   resolve: {
@@ -32,6 +44,8 @@ export default defineConfig({
         },
       },
     ],
-    maxWorkers: 2,
+    // Many files mostly wait, for a lease to run out or a server to start, so two cores carry three.
+    maxWorkers: 3,
+    sequence: { sequencer: LongestFirst },
   },
 });

@@ -265,7 +265,16 @@ describe('an operator', () => {
         return view.page.getByRole('option').allInnerTexts();
       })
       .toEqual(['dedupe_window']);
-    await view.page.getByRole('option').click();
+    // The list ignores a click while it is being refreshed.
+    await expect
+      .poll(async () => {
+        await view.page
+          .getByRole('option')
+          .click({ timeout: 1000 })
+          .catch(() => {});
+        return view.page.locator('.cm-content').first().innerText();
+      })
+      .toContain('dedupe_window');
     await view.page.keyboard.insertText('5m');
     await view.confirm('Review changes', 'Apply');
     await view.sees('No events yet');

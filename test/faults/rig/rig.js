@@ -93,7 +93,9 @@ export class Rig {
     this.postgres = await postgresIn(folder, programs);
     this.nats = await natsIn(folder, programs, natsNodes);
     const servers = [this.postgres, ...this.nats];
-    this.#undo.push(() => Promise.all(servers.map((server) => server.end(server === this.postgres ? 'SIGQUIT' : 'SIGKILL'))));
+    this.#undo.push(() =>
+      Promise.all(servers.map((server) => server.end(server === this.postgres ? 'SIGQUIT' : 'SIGKILL'))),
+    );
     await Promise.all(servers.map((server) => server.start()));
     await this.postgres.provision();
     [this.own, this.scratch] = [this.postgres.pawlUrl, this.postgres.scratchUrl].map((connectionString) =>

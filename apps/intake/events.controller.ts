@@ -16,13 +16,12 @@ export class EventsController {
   @Post('threads/:name/events')
   @HttpCode(200)
   async append(
-    @Caller() caller: Principal,
     @Param('name') name: string,
     @BodyBytes() body: Bytes,
+    @Headers('authorization') authorization?: string,
     @Headers('traceparent') traceparent?: string,
   ) {
-    await requireLevel(this.threads.database, caller.name, 'write', { collection: 'threads', name });
-    return appendEvents(this.threads, name, body, traceparent);
+    return appendEvents(await this.threads.forAppending(name, authorization), body, traceparent);
   }
 
   @Get('threads/:name/events')

@@ -26,6 +26,8 @@ const OPEN_ROUTES = new Set([
   ...HOOK_ROUTES,
   ...CONSOLE_ROUTES,
 ]);
+/** It checks the token itself, in the one query that it makes before it reads the body. */
+const APPEND_ROUTE = `/${API}/threads/:name/events`;
 const callers = new WeakMap<FastifyRequest, Principal>();
 
 /** The principal whose token came with the request. */
@@ -71,7 +73,8 @@ export function pageByName<Item extends { name: string }>(found: Item[], limit: 
 export function configureHttp(server: FastifyInstance, database: Database, log: Logger): void {
   // A hook rather than a guard: it covers every route by default, and runs before a body is read.
   server.addHook('onRequest', async (request, reply) => {
-    if (OPEN_ROUTES.has(request.routeOptions.url ?? '')) return undefined;
+    const { url = '' } = request.routeOptions;
+    if (OPEN_ROUTES.has(url) || (url === APPEND_ROUTE && request.method === 'POST')) return undefined;
     try {
       callers.set(request, await authenticate(database, request.headers.authorization));
       return undefined;

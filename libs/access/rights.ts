@@ -24,7 +24,6 @@ export async function standingOf(
   return name.includes('\0') ? undefined : (await on.query(STANDING, [principal, collection, name]))[0];
 }
 
-/** Throws 404 for what the principal may not read, and 403 for what it may read but not do. */
 export async function requireLevel(
   on: Queryable,
   principal: string,
@@ -32,10 +31,14 @@ export async function requireLevel(
   target: Target,
 ): Promise<Standing> {
   const standing = await standingOf(on, principal, target);
-  if (!standing?.rank) throw notFound(target.collection, target.name);
-  if (standing.rank < rankOf(level))
-    throw new Problem(403, 'forbidden', lacksGrant(principal, level, target));
-  return standing;
+  assertRank(standing?.rank, principal, level, target);
+  return standing!;
+}
+
+/** Throws 404 for what the principal may not read, and 403 for what it may read but not do. */
+export function assertRank(rank: number | undefined, principal: string, level: Level, target: Target): void {
+  if (!rank) throw notFound(target.collection, target.name);
+  if (rank < rankOf(level)) throw new Problem(403, 'forbidden', lacksGrant(principal, level, target));
 }
 
 const READABLE = statement<{ name: string }>(

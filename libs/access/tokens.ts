@@ -3,15 +3,17 @@ import type { EntityManager } from 'typeorm';
 import type { IssuedToken } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
-import { statement } from '#database/statement';
+import { type Queryable, type Statement, statement } from '#database/statement';
 import { type Principal, principalEntity, tokenEntity } from './entities.js';
 
 const FIRST_OPERATOR = 'operator';
 
+/** SQL for the token whose hash is the first parameter. */
+export const TOKEN = '(select principal from pawl.tokens where hash = $1 and revoked_at is null) token';
+
 const FIND_PRINCIPAL = statement<Principal>(
   'find-principal',
-  `select p.name, p.operator from pawl.tokens t join pawl.principals p on p.name = t.principal
-   where t.hash = $1 and t.revoked_at is null`,
+  `select name, operator from ${TOKEN} join pawl.principals on name = principal`,
 );
 
 /** Tokens are long and random, so a fast hash is enough to make a stolen table useless. */
@@ -28,15 +30,22 @@ export async function issueToken(
 }
 
 /** Resolves the value of an `Authorization` header. */
-export async function authenticate(
-  database: Database,
+export function authenticate(on: Queryable, authorization: string | undefined): Promise<Principal> {
+  return queryByToken(on, authorization, FIND_PRINCIPAL);
+}
+
+/** The row of a statement that gives one for a valid `TOKEN`. */
+export async function queryByToken<Row>(
+  on: Queryable,
   authorization: string | undefined,
-): Promise<Principal> {
+  sql: Statement<Row>,
+  ...values: unknown[]
+): Promise<Row> {
   const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
   if (!token) throw new Problem(401, 'unauthenticated', 'Send a token as "Authorization: Bearer <token>".');
-  const [principal] = await database.query(FIND_PRINCIPAL, [hashToken(token)]);
-  if (!principal) throw new Problem(401, 'unauthenticated', 'The token is unknown or has been revoked.');
-  return principal;
+  const [row] = await on.query(sql, [hashToken(token), ...values]);
+  if (!row) throw new Problem(401, 'unauthenticated', 'The token is unknown or has been revoked.');
+  return row;
 }
 
 /** Makes the token the first operator's, unless there is an operator already. Says whether there is one now. */

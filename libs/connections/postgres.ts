@@ -32,6 +32,8 @@ const SETUP_FAULTS: [prefix: string, code: string][] = [
   ['42501', 'permission_denied'],
 ];
 const QUERY_CANCELED = '57014';
+/** For each session, since a plan takes the server's memory for as long as that lasts. */
+const MOST_PREPARED = 200;
 
 type Side = 'source' | 'destination';
 
@@ -42,6 +44,8 @@ export class PostgresClient implements ConnectionClient {
   readonly scrub: (text: string) => string;
   readonly #pool: pg.Pool;
   readonly #settings: pg.ClientConfig;
+  readonly #watchdog: Watchdog;
+  readonly #prepared = new WeakMap<pg.ClientBase, Map<string, string>>();
 
   constructor({ name, url }: PostgresDocument, { scrub }: ClientContext) {
     this.name = name;
@@ -52,7 +56,7 @@ export class PostgresClient implements ConnectionClient {
       connectionTimeoutMillis: 10_000,
       keepAlive: true,
     };
-    const { onConnect } = new Watchdog(this.#settings, false);
+    const { onConnect } = (this.#watchdog = new Watchdog(this.#settings, false));
     this.#pool = new pg.Pool({ ...this.#settings, onConnect, max: 8, idleTimeoutMillis: 30_000 });
     // An idle connection that breaks is replaced. Without a listener the process would end.
     this.#pool.on('error', ignore);
@@ -71,6 +75,15 @@ export class PostgresClient implements ConnectionClient {
   /** The same for a source, until the signal aborts. */
   reading<T>(signal: AbortSignal, work: (session: pg.PoolClient) => Promise<T>): Promise<T> {
     return this.#lend('source', signal, work);
+  }
+
+  /** A statement that the session plans once, where it can keep one. */
+  prepared(session: pg.ClientBase, text: string): { name?: string; text: string } {
+    if (!this.#watchdog.isDirect(session)) return { text };
+    const names = this.#prepared.get(session) ?? new Map<string, string>();
+    if (!names.has(text) && names.size < MOST_PREPARED)
+      this.#prepared.set(session, names.set(text, `pawl-${names.size}`));
+    return { name: names.get(text), text };
   }
 
   /** A session of its own for logical replication, not yet connected. The caller ends it. */

@@ -5,7 +5,6 @@ interface Waiter<In, Out> {
 }
 
 const MOST_ITEMS = 500;
-const MOST_BYTES = 4_000_000;
 
 /**
  * Serves many callers with one statement. What is asked while a batch is under way makes up the next, so a lone
@@ -19,6 +18,8 @@ export class Batcher<In, Out> {
   constructor(
     private readonly run: (items: In[]) => Promise<Out[]>,
     private readonly bytesOf: (item: In) => number = () => 0,
+    /** A batch takes no further item once it has this many. */
+    private readonly mostBytes = 4_000_000,
   ) {}
 
   add(item: In): Promise<Out> {
@@ -29,7 +30,11 @@ export class Batcher<In, Out> {
 
   async #drain(): Promise<void> {
     let count = 0;
-    for (let bytes = 0; count < Math.min(MOST_ITEMS, this.#waiting.length) && bytes < MOST_BYTES; count++) {
+    for (
+      let bytes = 0;
+      count < Math.min(MOST_ITEMS, this.#waiting.length) && bytes < this.mostBytes;
+      count++
+    ) {
       bytes += this.bytesOf(this.#waiting[count]!.item);
     }
     const batch = this.#waiting.splice(0, count);

@@ -52,6 +52,11 @@ export class Watchdog {
   /** The pool awaits this, although its types do not say so. */
   readonly onConnect = (client: pg.ClientBase): unknown => this.#watch(client as Client);
 
+  /** False behind a pooler, where the next transaction may run in another session. */
+  isDirect(client: pg.ClientBase): boolean {
+    return this.#watched.has(client as Client);
+  }
+
   async #watch(client: Client): Promise<void> {
     const watch: Watch = { identity: null, read: 0, written: 0, silentTicks: 0, isExamined: false };
     this.#watched.set(client, watch);

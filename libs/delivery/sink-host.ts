@@ -61,7 +61,7 @@ export class SinkHost {
     void write
       .start(() =>
         this.sinks.use(header, async (sink) => {
-          await fence();
+          if (!sink.checksFence) await fence();
           await (port.batching === 'page' ? write.asPage(sink) : write.byItem(sink));
         }),
       )

@@ -55,6 +55,8 @@ export interface Writable {
   write(items: readonly WriteItem[], call: WriteCall): Promise<Outcome[]>;
   /** With `item` batching, how many calls may run at once. */
   concurrency?: number;
+  /** Whether `write` itself awaits `call.fence()` before it acts. If not, the host does so first. */
+  checksFence?: boolean;
 }
 
 export interface SinkTraits extends PortTraits {

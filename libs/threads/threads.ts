@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Bus } from '#bus/bus';
 import type { Database } from '#database/database';
-import { documentOf, findResource } from '#documents/store/resources';
+import { documentOf, findResource, type Resource, resourceForToken } from '#documents/store/resources';
 import type { SourceContext } from '#plugin/source';
+import { Appender } from './appender.js';
 import { type CheckedEvent, eventChecker } from './domain/event.js';
 import type { RawValue } from './domain/split-values.js';
 import { dedupeWindowMs, type ThreadDocument } from './domain/thread.js';
@@ -16,6 +17,7 @@ export interface Thread {
   sealed: string | null;
   ids: IdScope;
   check: (raw: RawValue) => CheckedEvent;
+  appender: Appender;
 }
 
 /** Finds threads as they are now, and compiles the schemas of each revision once. */
@@ -43,13 +45,25 @@ export class Threads {
 
   async find(name: string): Promise<Thread | undefined> {
     const resource = await findResource(this.database, 'threads', name);
-    if (!resource) return undefined;
+    return resource && this.#compile(resource);
+  }
+
+  /** The thread, if the bearer of an `Authorization` header may append to it. */
+  async forAppending(name: string, authorization: string | undefined): Promise<Thread> {
+    return this.#compile(
+      await resourceForToken(this.database, authorization, 'write', { collection: 'threads', name }),
+    );
+  }
+
+  #compile(resource: Resource): Thread {
+    const { name } = resource;
     const version = `${resource.id}@${resource.revision}`;
     let thread = this.#compiled.get(version);
     if (!thread) {
       const document = documentOf<ThreadDocument>(resource);
       const ids = { threadId: resource.id, windowMs: dedupeWindowMs(document) };
-      thread = { name, document, sealed: resource.sealed, ids, check: eventChecker(document) };
+      const appender = new Appender(this.database, this.bus, name, ids);
+      thread = { name, document, sealed: resource.sealed, ids, check: eventChecker(document), appender };
       this.#compiled.set(version, thread);
     }
     return thread;

@@ -5,6 +5,7 @@ import type { Vault } from '#connections/secrets';
 import { LIMITS } from '#documents/domain/limits';
 import type { Logger } from '#host/logger';
 import { asTraceparent } from '#telemetry/traceparent';
+import { Packer } from './domain/pack.js';
 import {
   anyClaim,
   type Claim,
@@ -16,7 +17,6 @@ import {
   TOLERANCE_SECONDS,
 } from './domain/signatures.js';
 import { deliveryReader } from './domain/delivery.js';
-import { groupAppend } from './group-append.js';
 import { openThread } from './thread-documents.js';
 import type { Thread, Threads } from './threads.js';
 import { UnverifiedBodies } from './unverified-bodies.js';
@@ -25,7 +25,7 @@ interface Hook {
   scheme: Scheme;
   key: Buffer;
   read: ReturnType<typeof deliveryReader>;
-  appender: ReturnType<typeof groupAppend>;
+  thread: Thread;
 }
 
 const UNVERIFIED_BYTES = 48 * 1024 * 1024;
@@ -61,9 +61,8 @@ export class Webhooks {
       return { hook, event: hook.read(headers, bytes) };
     });
     if (event === null) return { appended: 0, duplicates: 0 };
-    const traceparent = asTraceparent(headers.traceparent);
-    if (traceparent) event.text = `{"traceparent":"${traceparent}",${event.text.slice(1)}`;
-    const appended = Number(await hook.appender.add(event));
+    const packs = new Packer(asTraceparent(headers.traceparent)).add(event).seal();
+    const appended = await hook.thread.appender.store(packs);
     return { appended, duplicates: 1 - appended };
   }
 
@@ -100,7 +99,7 @@ export class Webhooks {
       scheme,
       key: scheme.key(webhook.secret)!,
       read,
-      appender: groupAppend(this.threads, thread),
+      thread,
     };
   }
 }

@@ -29,9 +29,13 @@ create table pawl.grants (
   primary key (resource_id, principal)
 );
 
-create function pawl.rank_of(who text, resource uuid, owner text) returns integer language sql stable
-  return case when who = owner or (select operator from pawl.principals where name = who) then 3
+-- PL/pgSQL keeps its plans for the session. An SQL function is planned again by every statement that calls it.
+create function pawl.rank_of(who text, resource uuid, owner text) returns integer language plpgsql stable as $$
+begin
+  if who = owner then return 3; end if;
+  return case when (select operator from pawl.principals where name = who) then 3
     else coalesce((select rank from pawl.grants where resource_id = resource and principal = who), 0) end;
+end $$;
 
 create table pawl.resources (
   collection text not null,
@@ -57,9 +61,11 @@ create table pawl.thread_id_marks (
 );
 
 create table pawl.thread_ids (
-  hash bytea primary key,
+  thread_id uuid not null,
   expires_at timestamptz not null,
-  published boolean not null
+  published boolean not null,
+  id text collate "C" not null,
+  primary key (thread_id, id)
 );
 create index on pawl.thread_ids (expires_at);
 

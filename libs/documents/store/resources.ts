@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type EntityManager, EntitySchema, In } from 'typeorm';
 import { notFound, nounOf } from '#access/domain/level';
-import type { Collection, StoredDocument } from '#client/answers';
+import { assertRank } from '#access/rights';
+import { queryByToken, TOKEN } from '#access/tokens';
+import type { Collection, Level, StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Transaction } from '#database/database';
-import { statement } from '#database/statement';
+import { type Queryable, statement } from '#database/statement';
 import { parseJson, stringifyJson } from '#expression/json';
 import { isName } from '../domain/schema.js';
 
@@ -52,6 +54,25 @@ export async function findResource(
   name: string,
 ) {
   return isName(name) ? (await on.query(FIND, [collection, name]))[0] : undefined;
+}
+
+const FOR_TOKEN = statement<Resource & { principal: string; rank: number }>(
+  'resource-for-token',
+  `select r.*, principal, case when id is null then 0 else pawl.rank_of(principal, id, owner) end as rank
+   from ${TOKEN} left join pawl.resources r on collection = $2 and name = $3`,
+);
+
+/** Authenticates, checks the level and finds the resource in one round trip. */
+export async function resourceForToken(
+  on: Queryable,
+  authorization: string | undefined,
+  level: Level,
+  target: { collection: ResourceCollection; name: string },
+): Promise<Resource> {
+  const name = isName(target.name) ? target.name : null;
+  const found = await queryByToken(on, authorization, FOR_TOKEN, target.collection, name);
+  assertRank(found.rank, found.principal, level, target);
+  return found;
 }
 
 export function resourcesByName(entities: EntityManager, collection: ResourceCollection, names: string[]) {

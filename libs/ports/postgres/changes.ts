@@ -19,6 +19,8 @@ import type { Mode, Table } from './table.js';
 /** One way to change the table, for a JSON array of rows that all have the same fields. */
 export interface Shape {
   isDelete: boolean;
+  /** The columns that it writes. */
+  fields: readonly string[];
   /** `rows` is SQL for the JSON array. */
   sql: (rows: string) => string;
   /** The same for rows that are all new. It fails if one is not. */
@@ -58,7 +60,7 @@ export class ChangeMaker {
   ) {
     const sql = (rows: string) =>
       `delete from ${table.sql} t using ${this.source(key, rows, 'plainType')} where ${this.#sameKey('t')}`;
-    this.#delete = { isDelete: true, sql };
+    this.#delete = { isDelete: true, fields: [], sql };
     this.#dated = [...table.columns.values()].filter(({ hasDates }) => hasDates).map(({ name }) => name);
   }
 
@@ -150,7 +152,7 @@ export class ChangeMaker {
       )
     ) {
       const insertSql = (rows: string) => `${insert} ${this.source(fields, rows)}`;
-      return { isDelete: false, insertSql, sql: (rows) => `${insertSql(rows)} ${onConflict}` };
+      return { isDelete: false, fields, insertSql, sql: (rows) => `${insertSql(rows)} ${onConflict}` };
     }
     // An upsert checks constraints on the row it would insert, even if that row exists. So update first.
     const existing =
@@ -160,7 +162,7 @@ export class ChangeMaker {
     const sql = (rows: string) =>
       `with r as (select * from ${this.source(fields, rows)}), existing as (${existing})
        ${insert} r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
-    return { isDelete: false, sql };
+    return { isDelete: false, fields, sql };
   }
 
   /** Postgres converts each JSON value with its column's own input function, so nothing is rounded on the way. */

@@ -4,20 +4,10 @@ import { type JsonObject, parseJson } from '#expression/json';
 import type { Outcome } from '#plugin/outcome';
 import type { Rehearsal, WriteItem } from '#plugin/sink';
 import { ChangeMaker } from './changes.js';
+import { checksOf } from './constraints.js';
 import { fieldFault } from './fit.js';
 import { isRowFault, rowOutcome } from './row-fault.js';
 import type { Mode, Table } from './table.js';
-
-interface Check {
-  name: string;
-  expression: string;
-  columns: string[];
-}
-
-const CHECKS = `
-  select conname as name, pg_get_expr(conbin, conrelid) as expression,
-    array(select attname::text from pg_attribute where attrelid = conrelid and attnum = any(conkey)) as columns
-  from pg_constraint where conrelid = $1::regclass and contype = 'c' and 0 <> all(conkey)`;
 
 /**
  * Tries records against a table's column types, NOT NULL and check constraints, as new rows. It inserts nothing,
@@ -33,7 +23,7 @@ export async function rehearse(
   const maker = new ChangeMaker(table, key, mode);
   const columns = [...table.columns.values()];
   await session.query(`begin read only; set local timezone = 'UTC0'; savepoint sample`);
-  const checks = (await session.query<Check>(CHECKS, [table.sql])).rows;
+  const checks = await checksOf(session, table);
 
   const refusalOf = async (item: WriteItem): Promise<Fault | null> => {
     const change = maker.toChange(item, 0);

@@ -1,30 +1,39 @@
 import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { PostgresClient } from '#connections/postgres';
+import { Guess } from '#database/guess';
 import { joinToBytes } from '#delivery/domain/join-to-bytes';
-import { DELIVERED, type Outcome } from '#plugin/outcome';
+import { DELIVERED, isFinal, type Outcome } from '#plugin/outcome';
 import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
 import { applyInOrder } from './apply-in-order.js';
 import { type Change, ChangeMaker, collapse, type Shape } from './changes.js';
 import { assertFit } from './config.js';
+import { findBroken } from './constraints.js';
 import { checkFit } from './fit.js';
 import { isRowFault } from './row-fault.js';
 import { describeTable, type Mode, signatureSql, tableSql } from './table.js';
 
 /** How long a page waits for a locked row before the rows are tried apart. */
 const ROW_LOCK_WAIT = '250ms';
-const TABLE_LOCK_WAIT = '5s';
-const BULK_ROWS = 1000;
+const LONG_LOCK_WAIT = '5s';
+/** A failed attempt goes back to here. */
+const READY = `set local lock_timeout = '${ROW_LOCK_WAIT}'; savepoint page`;
+const SIGNATURE = `select ${signatureSql('to_regclass($1)')} as signature`;
+const BULK_ROWS = 900;
+const MANY_ROWS = 200;
 /** Past this many round trips, applying the changes in order inside the server is faster. */
 const MOST_STATEMENTS = 64;
 
 /** Writes each page to one table, in one transaction. */
 export class TableWriter implements Writable {
+  readonly checksFence = true;
   #maker: ChangeMaker | undefined;
   /** Bad rows come in runs of pages, and then a set-based attempt would only be wasted. */
   #expectsBadRows = false;
   /** In a backfill every row is new, and a plain insert takes a quarter less time than an upsert. */
   readonly #allNew = new Guess();
+  /** Bad rows that a query can pick out leave the rest to go as sets, in half the time. */
+  readonly #canPickOut = new Guess();
 
   constructor(
     private readonly client: PostgresClient,
@@ -57,40 +66,37 @@ export class TableWriter implements Writable {
   async #begin(session: pg.ClientBase, call: WriteCall): Promise<ChangeMaker> {
     const digest = hash('sha1', call.lane, 'buffer');
     const [high, low] = [digest.readUInt32BE(0) >>> 1, digest.readUInt32BE(4) >>> 1];
-    const relation = `to_regclass(${pg.escapeLiteral(tableSql(this.table))})`;
-    const results = await session.query(`
+    const begun = await session.query(`
       begin isolation level read committed;
-      set local timezone = 'UTC0';
-      set local statement_timeout = ${Math.max(1, Math.ceil(call.timeLeftMs()))};
-      set local idle_in_transaction_session_timeout = '10s';
-      set local lock_timeout = '${TABLE_LOCK_WAIT}';
+      select pg_try_advisory_xact_lock(${high}, ${low}) as locked, set_config('timezone', 'UTC0', true) as zone,
+        set_config('statement_timeout', '${Math.max(1, Math.ceil(call.timeLeftMs()))}', true) as statement,
+        set_config('idle_in_transaction_session_timeout', '10s', true) as idle;
       set constraints all immediate;
-      select pg_try_advisory_xact_lock(${high}, ${low}) as locked, ${signatureSql(relation)} as signature`);
-    const { locked, signature } = (
-      results as unknown as pg.QueryResult<{ locked: boolean; signature: string | null }>[]
-    ).at(-1)!.rows[0]!;
-    await call.fence();
+      ${READY}`);
+    const { locked } = (begun as unknown as pg.QueryResult<{ locked: boolean }>[])[1]!.rows[0]!;
+    const [{ rows }] = await Promise.all([
+      session.query<{ signature: string | null }>(this.client.prepared(session, SIGNATURE), [
+        tableSql(this.table),
+      ]),
+      call.fence(),
+    ]);
     if (!locked) {
       // This round is current, so the holder is stale, and may be frozen with rows locked.
       await session.query(`
         select pg_terminate_backend(pid) from pg_locks
         where locktype = 'advisory' and granted and (classid, objid, objsubid) = (${high}, ${low}, 2);
-        select pg_advisory_xact_lock(${high}, ${low})`);
+        set local lock_timeout = '${LONG_LOCK_WAIT}';
+        select pg_advisory_xact_lock(${high}, ${low});
+        ${READY}`);
       await call.fence();
     }
-    if (this.#maker?.table.signature === signature) return this.#maker;
+    if (this.#maker?.table.signature === rows[0]!.signature) return this.#maker;
     const table = await describeTable(session, this.table, this.client.name);
     assertFit(checkFit(table, this.key, this.fields, this.mode));
     return (this.#maker = new ChangeMaker(table, this.key, this.mode));
   }
 
   async #apply(session: pg.ClientBase, maker: ChangeMaker, items: readonly WriteItem[]): Promise<Outcome[]> {
-    // With the table's lock taken first, a later lock time-out is a row's and not the table's.
-    const ready = session.query(`
-      lock table ${maker.table.sql} in row exclusive mode;
-      set local lock_timeout = '${ROW_LOCK_WAIT}';
-      savepoint page`);
-    ready.catch(() => {});
     const changes: Change[] = [];
     const outcomes = items.map((item, index) => {
       const change = maker.toChange(item, index);
@@ -98,56 +104,73 @@ export class TableWriter implements Writable {
       changes.push(change);
       return DELIVERED;
     });
-    await ready;
     if (changes.length === 0) return outcomes;
-    if (!this.#expectsBadRows && (await this.#applyAsSets(session, collapse(changes, this.mode))))
-      return outcomes;
-    const failures = await applyInOrder(session, changes, maker.table);
+    if (!this.#expectsBadRows && (await this.#applyAsSets(session, changes))) return outcomes;
+    // With the table's lock taken first, a later lock time-out is a row's and not the table's.
+    await session.query(`
+      set local lock_timeout = '${LONG_LOCK_WAIT}';
+      lock table ${maker.table.sql} in row exclusive mode;
+      ${READY}`);
+    const failures =
+      (await this.#applyAroundBroken(session, maker, changes)) ??
+      (await applyInOrder(session, changes, maker.table));
     this.#expectsBadRows = failures.size > 0;
     for (const [{ index }, outcome] of failures) outcomes[index] = outcome;
     return outcomes;
   }
 
-  /** False, with nothing applied, if any row was refused or the sets are too many. */
-  async #applyAsSets(session: pg.ClientBase, sets: [Shape, string[]][]): Promise<boolean> {
-    if (sets.length > MOST_STATEMENTS) return false;
-    const statements = sets.map(([shape, rows]) => ({
-      shape,
-      count: rows.length,
-      json: joinToBytes(rows, ',', '[', ']'),
-    }));
-    const attempt = async (sqlOf: (shape: Shape) => Shape['sql']) => {
-      try {
-        for (const { shape, json } of statements) await session.query(sqlOf(shape)('$1'), [json]);
-        return true;
-      } catch (error) {
-        if (!(error instanceof pg.DatabaseError) || !isRowFault(error.code ?? '', error.message)) throw error;
-        await session.query('rollback to page');
+  /** Null, with nothing applied, unless just the rows that were picked out are refused. */
+  async #applyAroundBroken(session: pg.ClientBase, maker: ChangeMaker, changes: Change[]) {
+    if (changes.length < MANY_ROWS || maker.table.rewritesRows || !this.#canPickOut.isWorthTrying())
+      return null;
+    let failures = new Map<Change, Outcome>();
+    const isRight = await attempt(session, async () => {
+      const broken = await findBroken(session, maker, changes);
+      if (
+        !(await this.#applyAsSets(
+          session,
+          changes.filter((change) => !broken.has(change)),
+        ))
+      )
         return false;
-      }
-    };
-    if (
-      statements.some(({ shape, count }) => shape.insertSql && count >= BULK_ROWS) &&
-      this.#allNew.isWorthTrying()
-    ) {
-      if (this.#allNew.note(await attempt((shape) => shape.insertSql ?? shape.sql))) return true;
+      // Postgres has the last word on each, and says what is wrong with it.
+      if (broken.size > 0) failures = await applyInOrder(session, [...broken], maker.table);
+      return failures.size === broken.size && [...failures.values()].every(isFinal);
+    });
+    return this.#canPickOut.note(isRight) ? failures : null;
+  }
+
+  /** False, with nothing applied, if any row was refused or the sets are too many. */
+  async #applyAsSets(session: pg.ClientBase, changes: Change[]): Promise<boolean> {
+    const sets = collapse(changes, this.mode);
+    if (sets.length > MOST_STATEMENTS) return false;
+    const bodies = sets.map(([, rows]) => joinToBytes(rows, ',', '[', ']'));
+    const apply = (sqlOf: (shape: Shape) => Shape['sql']) =>
+      attempt(session, async () => {
+        for (const [index, [shape]] of sets.entries()) {
+          const text = sqlOf(shape)('$1');
+          // The others join the table, and a plan that was made while that was small would scan all of it.
+          await session.query(shape.insertSql ? this.client.prepared(session, text) : { text }, [
+            bodies[index],
+          ]);
+        }
+        return true;
+      });
+    const mayInsert = sets.some(([shape, rows]) => shape.insertSql && rows.length >= BULK_ROWS);
+    if (mayInsert && this.#allNew.isWorthTrying()) {
+      if (this.#allNew.note(await apply((shape) => shape.insertSql ?? shape.sql))) return true;
     }
-    return attempt((shape) => shape.sql);
+    return apply((shape) => shape.sql);
   }
 }
 
-/** A guess that is left untried for longer each time it proves wrong. */
-class Guess {
-  #wait = 0;
-  #nextWait = 1;
-
-  isWorthTrying(): boolean {
-    return this.#wait-- <= 0;
+/** Undoes the work if it answers false or a row is refused. */
+async function attempt(session: pg.ClientBase, work: () => Promise<boolean>): Promise<boolean> {
+  try {
+    if (await work()) return true;
+  } catch (error) {
+    if (!(error instanceof pg.DatabaseError) || !isRowFault(error.code ?? '', error.message)) throw error;
   }
-
-  note(wasRight: boolean): boolean {
-    this.#nextWait = wasRight ? Math.max(1, this.#nextWait - 1) : Math.min(1000, 4 * this.#nextWait);
-    this.#wait = wasRight ? 0 : this.#nextWait;
-    return wasRight;
-  }
+  await session.query('rollback to page');
+  return false;
 }

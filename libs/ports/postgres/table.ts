@@ -35,6 +35,8 @@ export interface Table {
   missingPrivileges: string[];
   /** False if the database's encoding lacks some characters. */
   takesAnyText: boolean;
+  /** Whether a trigger may change a row before constraints see it. */
+  rewritesRows: boolean;
 }
 
 /** `name` or `schema.name`, each part as it is spelt in the catalog, or in double quotes if it holds a dot. */
@@ -52,6 +54,7 @@ export function signatureSql(relation: string): string {
 const DESCRIBE = `
   select format('%I.%I', n.nspname, c.relname) as sql, ${signatureSql('c.oid')} as signature,
     current_setting('server_encoding') in ('UTF8', 'SQL_ASCII') as "takesAnyText",
+    exists (select from pg_trigger where tgrelid = c.oid and tgtype & 3 = 3) as "rewritesRows",
     (select coalesce(json_agg(json_build_object(
         'name', attname, 'type', format_type(atttypid, atttypmod),
         'plainType', format_type(atttypid, -1), 'isAlwaysIdentity', attidentity = 'a',

@@ -3,7 +3,6 @@ import { messageOf, suggest } from '#documents/domain/wording';
 import { OPEN } from '#expression/template';
 import { DELIVERED, DriveFault, type Outcome, refused } from '#plugin/outcome';
 import type { SinkPort, WriteItem } from '#plugin/sink';
-import { storePacks } from '#threads/append';
 import type { CheckedEvent } from '#threads/domain/event';
 import { Packer } from '#threads/domain/pack';
 import { MalformedInput } from '#threads/domain/split-values';
@@ -64,6 +63,7 @@ export const threadSink: SinkPort<ThreadSinkConfig, { threads: Threads }> = {
   open(config, { threads }) {
     const toEvent = eventMaker(config);
     return {
+      checksFence: true,
       async write(items, call) {
         const thread = await threads.find(config.thread);
         if (!thread)
@@ -76,7 +76,7 @@ export const threadSink: SinkPort<ThreadSinkConfig, { threads: Threads }> = {
           return DELIVERED;
         });
         await call.fence();
-        await storePacks(threads, thread, packer.seal()).catch((error: unknown) => {
+        await thread.appender.store(packer.seal()).catch((error: unknown) => {
           const message = `Thread "${thread.name}" did not confirm the events: ${messageOf(error)}`;
           throw new DriveFault('degraded', 'destination_down', message);
         });

@@ -3,20 +3,13 @@ import { type Queryable, statement, UNSYNCED } from '#database/statement';
 /* Intake packs many events into one message. Their counts are kept here, so that lag reads in events. */
 
 const RECORD = statement(
-  'record-batches',
-  `insert into pawl.thread_batches (thread, seq, events)
-   select $1, seq, events from unnest($2::bigint[], $3::int[]) batch (seq, events), ${UNSYNCED}
+  'record-batch',
+  `insert into pawl.thread_batches (thread, seq, events) select $1, $2, $3 from ${UNSYNCED}
    on conflict (thread, seq) do update set events = excluded.events`,
 );
 
-export async function recordBatches(
-  on: Queryable,
-  thread: string,
-  batches: { seq: number; events: number }[],
-) {
-  const packed = batches.filter(({ events }) => events > 1);
-  if (packed.length === 0) return;
-  await on.query(RECORD, [thread, packed.map(({ seq }) => seq), packed.map(({ events }) => events)]);
+export async function recordBatch(on: Queryable, thread: string, seq: number, events: number): Promise<void> {
+  await on.query(RECORD, [thread, seq, events]);
 }
 
 const COUNT = statement<{ extra: number }>(

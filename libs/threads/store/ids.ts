@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { fromMs, type Queryable, replanned, statement } from '#database/statement';
 
 /*
@@ -11,63 +12,69 @@ export interface IdScope {
   windowMs: number;
 }
 
-const encode = ({ threadId }: IdScope, ids: readonly string[]) =>
-  ids.map((id) => threadId + JSON.stringify(id));
+const LONGEST_PLAIN = 100;
 
-const CLAIM = replanned<{ index: number }>(
-  `with given as materialized (
-     select pawl.key_hash(id) as hash, n from json_array_elements_text($1) with ordinality given (id, n)),
-   claimed as (
-     insert into pawl.thread_ids as seen
-     select hash, ${fromMs('$2')} + $3 * interval '1 ms', false from given order by hash
-     on conflict (hash) do update set expires_at = excluded.expires_at, published = false
-       where seen.expires_at <= ${fromMs('$2')}
-     returning hash)
-   select n - 1 as index from given where hash not in (select hash from claimed)`,
-);
+/** A line for each. Ids are hashed only if long, so that those which count up stay close together in the index. */
+const encode = (ids: readonly string[]) =>
+  ids
+    .map((id) =>
+      id.length > LONGEST_PLAIN ? hash('sha256', JSON.stringify(id), 'base64') : JSON.stringify(id),
+    )
+    .join('\n');
 
-/** Records distinct ids as appended at `at`. Answers with the indexes of those that were seen before. */
-export async function claimIds(on: Queryable, scope: IdScope, ids: readonly string[], at: number) {
-  const seen = await on.query(CLAIM, [JSON.stringify(encode(scope, ids)), at, scope.windowMs]);
-  return new Set(seen.map(({ index }) => index));
+/* Each statement takes the thread, the window, the ids and their time. They lock ids in order, which rules out deadlocks. */
+const WINDOW = `$2 * interval '1 ms'`;
+const IDS = `string_to_array($3 collate "C", E'\\n')`;
+const INSERT = `insert into pawl.thread_ids as seen select $1::uuid, (select ${fromMs('$4')} + ${WINDOW}), false, id`;
+
+const ADD = statement('add-ids', `${INSERT} from unnest(${IDS}) id order by id`);
+
+/** As `claimIds` in half the time, for ids that are all new. It fails if one is not. */
+export async function addIds(on: Queryable, scope: IdScope, ids: readonly string[], at: number) {
+  await on.query(ADD, [scope.threadId, scope.windowMs, encode(ids), at]);
+  return new Set<string>();
 }
 
-const FIND_SEEN = replanned<{ index: number }>(
-  `select n - 1 as index from json_array_elements_text($1) with ordinality given (id, n)
-   where (select expires_at from pawl.thread_ids where hash = pawl.key_hash(id)) > now()`,
+const CLAIM = statement<{ index: number }>(
+  'claim-ids',
+  `with given as materialized (select id, n from unnest(${IDS}) with ordinality given (id, n)),
+   claimed as (
+     ${INSERT} from given order by id
+     on conflict (thread_id, id) do update set expires_at = excluded.expires_at, published = false
+       where seen.expires_at <= ${fromMs('$4')}
+     returning id)
+   select n - 1 as index from given where id not in (select id from claimed)`,
 );
 
-/** The ids that an append would drop just now. It claims none. */
-export async function findSeenIds(on: Queryable, scope: IdScope, ids: string[]): Promise<string[]> {
-  return (await on.query(FIND_SEEN, [JSON.stringify(encode(scope, ids))])).map(({ index }) => ids[index]!);
+/** Records distinct ids as appended at `at`. Answers with those that were seen before. */
+export async function claimIds(on: Queryable, scope: IdScope, ids: readonly string[], at: number) {
+  const seen = await on.query(CLAIM, [scope.threadId, scope.windowMs, encode(ids), at]);
+  return new Set(seen.map(({ index }) => ids[index]!));
 }
 
 const PUBLISHED = `(
-  select pawl.key_hash(id) as hash, ${fromMs('at')} as at, n
-  from unnest($1::text[], $2::float8[]) with ordinality given (id, at, n)) given`;
-const WINDOW = `$3 * interval '1 ms'`;
+  select $1::uuid as thread_id, id, ${fromMs('at')} as at, n
+  from unnest(${IDS}, $4::float8[]) with ordinality given (id, at, n)) given`;
 
 const NOTE_PUBLISHED = replanned(
   `insert into pawl.thread_ids as seen
-   select hash, max(at) + ${WINDOW}, true from ${PUBLISHED} group by hash order by hash
-   on conflict (hash) do update set expires_at = excluded.expires_at, published = true
+   select thread_id, max(at) + ${WINDOW}, true, id from ${PUBLISHED} group by thread_id, id order by id
+   on conflict (thread_id, id) do update set expires_at = excluded.expires_at, published = true
      where seen.expires_at <= excluded.expires_at - ${WINDOW}`,
 );
 
 const FIND_APPENDED = replanned<{ index: number }>(
-  `select n - 1 as index from ${PUBLISHED} join pawl.thread_ids seen using (hash)
+  `select n - 1 as index from ${PUBLISHED} join pawl.thread_ids seen using (thread_id, id)
    where not seen.published and seen.expires_at between at and at + 2 * ${WINDOW}`,
 );
 
 /** Notes ids that came straight from NATS. Answers with the indexes of those that HTTP had first. */
 export async function notePublishedIds(on: Queryable, scope: IdScope, events: { id: string; at: number }[]) {
   const values = [
-    encode(
-      scope,
-      events.map(({ id }) => id),
-    ),
-    events.map(({ at }) => at),
+    scope.threadId,
     scope.windowMs,
+    encode(events.map(({ id }) => id)),
+    events.map(({ at }) => at),
   ];
   await on.query(NOTE_PUBLISHED, values);
   return new Set((await on.query(FIND_APPENDED, values)).map(({ index }) => index));

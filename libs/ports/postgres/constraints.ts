@@ -1,0 +1,56 @@
+import pg from 'pg';
+import { joinToBytes } from '#delivery/domain/join-to-bytes';
+import type { Change, ChangeMaker, Shape } from './changes.js';
+import type { Table } from './table.js';
+
+export interface Check {
+  name: string;
+  expression: string;
+  columns: string[];
+}
+
+const CHECKS = `
+  select conname as name, pg_get_expr(conbin, conrelid) as expression,
+    array(select attname::text from pg_attribute where attrelid = conrelid and attnum = any(conkey)) as columns
+  from pg_constraint where conrelid = $1::regclass and contype = 'c' and 0 <> all(conkey)`;
+
+/** The check constraints that a row's own columns decide. */
+export async function checksOf(session: pg.ClientBase, table: Table): Promise<Check[]> {
+  return (await session.query<Check>(CHECKS, [table.sql])).rows;
+}
+
+/** Finds the changes that a check constraint or NOT NULL will refuse, with one statement for each shape and no write. */
+export async function findBroken(
+  session: pg.ClientBase,
+  maker: ChangeMaker,
+  changes: readonly Change[],
+): Promise<Set<Change>> {
+  const checks = await checksOf(session, maker.table);
+  const byShape = new Map<Shape, Change[]>();
+  for (const change of changes)
+    if (!byShape.get(change.shape)?.push(change)) byShape.set(change.shape, [change]);
+  const broken = new Set<Change>();
+  for (const [{ fields }, alike] of byShape) {
+    const required = fields.filter((field) => maker.table.columns.get(field)!.isNotNull);
+    const applicable = checks.filter(({ columns }) => columns.every((name) => fields.includes(name)));
+    const read = [...new Set([...required, ...applicable.flatMap(({ columns }) => columns)])];
+    if (read.length === 0) continue;
+    const faults = [
+      ...required.map((field) => `${pg.escapeIdentifier(field)} is not distinct from null`),
+      ...applicable.map(({ expression }) => `(${expression}) is false`),
+    ];
+    const { rows } = await session.query<{ places: number[] }>(
+      `select array_positions(array_agg(${faults.join(' or ')}), true) as places from ${maker.source(read, '$1')}`,
+      [
+        joinToBytes(
+          alike.map(({ json }) => json),
+          ',',
+          '[',
+          ']',
+        ),
+      ],
+    );
+    for (const place of rows[0]!.places) broken.add(alike[place - 1]!);
+  }
+  return broken;
+}

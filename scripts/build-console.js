@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { globSync } from 'tinyglobby';
 
 export const CONSOLE_OUTPUT = 'dist/console';
 
@@ -16,19 +17,11 @@ const INPUTS = [
   'scripts/build-console.js',
 ];
 
-const filesUnder = (path) =>
-  fs.statSync(path).isDirectory()
-    ? fs
-        .readdirSync(path)
-        .sort()
-        .flatMap((name) => filesUnder(join(path, name)))
-    : [path];
-
 /** Puts the console into dist/. It is bundled only when no earlier build had the same inputs. */
 export async function buildConsole() {
   if (process.env.PAWL_BUILD_CONSOLE === '0') return;
   const hash = createHash('sha256');
-  for (const file of INPUTS.flatMap(filesUnder)) hash.update(`${file}\0`).update(fs.readFileSync(file));
+  for (const file of globSync(INPUTS).sort()) hash.update(`${file}\0`).update(fs.readFileSync(file));
   const built = join(CACHE, hash.digest('hex').slice(0, 20));
   if (!fs.existsSync(built)) await bundle(built);
   fs.utimesSync(built, new Date(), new Date());
@@ -49,7 +42,7 @@ async function bundle(target) {
     process.env.NODE_ENV = 'production';
     const { build } = await import('vite');
     await build({ root: 'apps/console', configLoader: 'native', logLevel: 'warn', build: { outDir } });
-    for (const file of filesUnder(outDir).filter((name) => /\.(js|css)$/.test(name)))
+    for (const file of globSync('**/*.{js,css}', { cwd: outDir, absolute: true }))
       fs.writeFileSync(`${file}.gz`, gzipSync(fs.readFileSync(file)));
     // The folder appears whole or not at all, and another build may have made it meanwhile.
     if (!fs.existsSync(target)) fs.renameSync(outDir, target);

@@ -1,5 +1,5 @@
+import { listIn, objectIn } from '#client/json-parts';
 import { type Json, type JsonObject, parseJson } from '#expression/json';
-import { listIn, objectIn } from './json-parts.js';
 
 /** Values of `--input key=value`: text where the schema takes text, so that `007` and `true` survive; else JSON. */
 export function typedInputs(given: Map<string, string>, schema: JsonObject): JsonObject {

@@ -1,9 +1,9 @@
 import type { Collection, StoredDocument } from '#client/answers';
 import type { Client } from '#client/client';
+import { collectionOf, KINDS } from '#client/kinds';
 import { Problem } from '#client/problem';
 import { quote, suggest } from '#documents/domain/wording';
 import { Failure, USAGE } from './failure.js';
-import { collectionOf, kindAmong, KINDS } from './kinds.js';
 import { during } from './terminal/progress.js';
 
 export interface NamedKind {
@@ -13,18 +13,19 @@ export interface NamedKind {
 
 /** The kind that the user means. Only the server knows those of its plugins. */
 export async function namedKind(client: Client, word: string): Promise<NamedKind> {
-  const known = kindAmong(KINDS, word)
-    ? KINDS
-    : [
-        ...new Set([
-          ...KINDS,
-          ...(await during('Reading', () => client.catalog())).kinds.map(({ name }) => name),
-        ]),
-      ];
+  const served = kindAmong(KINDS, word) ? [] : (await during('Reading', () => client.catalog())).kinds;
+  const known = [...new Set([...KINDS, ...served.map(({ name }) => name)])];
   const kind = kindAmong(known, word);
   if (kind === undefined)
     throw new Failure(USAGE, `There is no kind ${quote(word)}; ${suggest(word, known)}`);
   return { kind, collection: collectionOf(kind) };
+}
+
+/** The one of `kinds` that `word` names, in the singular or the plural. */
+function kindAmong(kinds: string[], word: string): string | undefined {
+  const spelt = (ending: string) =>
+    kinds.find((kind) => `${kind}${ending}`.toLowerCase() === word.toLowerCase());
+  return spelt('') ?? spelt('s');
 }
 
 export function isOfKind(document: StoredDocument, { kind }: NamedKind): boolean {

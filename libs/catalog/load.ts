@@ -8,7 +8,7 @@ import { Catalog } from '#plugin/catalog';
 import type { Plugin } from '#plugin/plugin';
 import { builtIn } from './built-in.js';
 
-const PARTS = ['sources', 'sinks', 'kinds', 'models'] as const;
+const PARTS = ['sources', 'sinks', 'kinds', 'models'];
 
 /** The built-in ports and kinds, and those of the modules in `PAWL_PLUGINS`. Throws for a bad plugin, and says why. */
 export async function loadCatalog(plugins: string): Promise<Catalog> {
@@ -19,16 +19,14 @@ export async function loadCatalog(plugins: string): Promise<Catalog> {
     models: [] as NonNullable<Plugin['models']>,
   };
   let catalog = new Catalog(entries);
-  for (const specifier of plugins
-    .split(',')
-    .map((each) => each.trim())
-    .filter(Boolean)) {
+  for (const specifier of plugins.split(',').flatMap((each) => each.trim() || [])) {
     try {
       const { sources = [], sinks = [], kinds = [], models = [] } = await importPlugin(specifier);
       entries.sources.push(...sources);
       entries.sinks.push(...sinks);
       entries.kinds.push(...kinds);
       entries.models.push(...models);
+      // Checked after each plugin, so that an error names the one at fault.
       catalog = new Catalog(entries);
       for (const kind of kinds) assertKind(catalog.kind(kind.name));
     } catch (error) {
@@ -46,10 +44,7 @@ async function importPlugin(specifier: string): Promise<Plugin> {
     default?: Record<string, unknown>;
   };
   const given = Object.entries(plugin ?? {});
-  if (
-    given.length === 0 ||
-    given.some(([part, list]) => !PARTS.some((each) => each === part) || !Array.isArray(list))
-  ) {
+  if (given.length === 0 || given.some(([part, list]) => !PARTS.includes(part) || !Array.isArray(list))) {
     throw new Error(`its default export must be an object with lists of ${PARTS.join(', ')}`);
   }
   return plugin as Plugin;

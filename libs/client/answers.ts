@@ -51,6 +51,12 @@ export type Collection = 'automations' | 'threads' | 'connections' | 'workflows'
 /** A stored document as it was applied, with its secrets masked. */
 export type StoredDocument = JsonObject & { kind: string; name: string };
 
+export interface DeleteAnswer {
+  kind: string;
+  name: string;
+  result: 'deleted';
+}
+
 export interface AppendAnswer {
   appended: number;
   /** Events that were left out because their `id` had been seen. */

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, stringifyJson } from '#expression/json';
+import type { Json, JsonObject } from '#expression/json';
 import type {
   AppendAnswer,
   ApplyAnswer,
@@ -6,6 +6,7 @@ import type {
   CatalogAnswer,
   Collection,
   CommandAnswer,
+  DeleteAnswer,
   Grant,
   GrantList,
   Health,
@@ -58,12 +59,6 @@ export interface CommandRequest {
   input: JsonObject;
 }
 
-export interface DeleteAnswer {
-  kind: string;
-  name: string;
-  result: 'deleted';
-}
-
 export interface SamplesRequest {
   /** A source port's name. */
   source: string;
@@ -112,11 +107,11 @@ export class Client {
   }
 
   apply(documents: Json[], { dryRun = false } = {}): Promise<ApplyAnswer> {
-    return this.#transport.call('POST', ['apply'], { body: stringifyJson({ documents, dry_run: dryRun }) });
+    return this.#transport.call('POST', ['apply'], { json: { documents, dry_run: dryRun } });
   }
 
   list(collection: Collection, paging: Paging = {}): Promise<List<StoredDocument>> {
-    return this.#transport.call('GET', [collection], { query: { ...paging } });
+    return this.#transport.call('GET', [collection], { query: paging });
   }
 
   async listAll(collection: Collection): Promise<StoredDocument[]> {
@@ -137,20 +132,17 @@ export class Client {
 
   /** Takes events as values, or as JSON Lines, which are sent as they are. 32 MiB at most. */
   append(thread: string, events: Json[] | string | Uint8Array): Promise<AppendAnswer> {
-    const call = Array.isArray(events)
-      ? { body: stringifyJson(events) }
-      : { body: events, type: 'application/x-ndjson' };
+    const call = Array.isArray(events) ? { json: events } : { lines: events };
     return this.#transport.call('POST', ['threads', thread, 'events'], call);
   }
 
   /** Newest first. */
   events(thread: string, paging: Paging = {}): Promise<List<StoredEvent>> {
-    return this.#transport.call('GET', ['threads', thread, 'events'], { query: { ...paging } });
+    return this.#transport.call('GET', ['threads', thread, 'events'], { query: paging });
   }
 
   command(automation: string, command: CommandRequest): Promise<CommandAnswer> {
-    const body = stringifyJson({ ...command });
-    return this.#transport.call('POST', ['automations', automation, 'commands'], { body });
+    return this.#transport.call('POST', ['automations', automation, 'commands'], { json: command });
   }
 
   commandOutcome(automation: string, requestId: string): Promise<CommandAnswer> {
@@ -162,7 +154,7 @@ export class Client {
   }
 
   ledger(automation: string, query: LedgerQuery = {}): Promise<List<LedgerEntry>> {
-    return this.#transport.call('GET', ['automations', automation, 'ledger'], { query: { ...query } });
+    return this.#transport.call('GET', ['automations', automation, 'ledger'], { query });
   }
 
   /** The 100 largest groups of open items. */
@@ -176,7 +168,7 @@ export class Client {
 
   /** Worst first. */
   overview(query: OverviewQuery = {}): Promise<Overview> {
-    return this.#transport.call('GET', ['overview'], { query: { ...query } });
+    return this.#transport.call('GET', ['overview'], { query });
   }
 
   services(): Promise<List<ServiceReplica>> {
@@ -185,7 +177,7 @@ export class Client {
 
   /** Newest first. */
   history(automation: string, paging: Paging = {}): Promise<List<HistoryEntry>> {
-    return this.#transport.call('GET', ['automations', automation, 'commands'], { query: { ...paging } });
+    return this.#transport.call('GET', ['automations', automation, 'commands'], { query: paging });
   }
 
   health(): Promise<Health> {
@@ -203,44 +195,42 @@ export class Client {
 
   /** Moves no cursor. */
   samples(request: SamplesRequest): Promise<SamplesAnswer> {
-    return this.#transport.call('POST', ['automations', 'source-samples'], { body: stringifyJson(request) });
+    return this.#transport.call('POST', ['automations', 'source-samples'], { json: request });
   }
 
   /** Writes nothing. */
   preview(request: PreviewRequest): Promise<PreviewAnswer> {
-    return this.#transport.call('POST', ['automations', 'preview'], { body: stringifyJson(request) });
+    return this.#transport.call('POST', ['automations', 'preview'], { json: request });
   }
 
   /** With a `requestId`, repeating the call gives the same run. */
   startRun(workflow: string, inputs: JsonObject = {}, requestId?: string): Promise<StartedRun> {
-    const body = stringifyJson({ inputs, request_id: requestId });
-    return this.#transport.call('POST', ['workflows', workflow, 'runs'], { body });
+    return this.#transport.call('POST', ['workflows', workflow, 'runs'], {
+      json: { inputs, request_id: requestId },
+    });
   }
 
   /** Evaluates the guards, and executes no step. */
   dryRun(workflow: string, inputs: JsonObject = {}): Promise<DryRun> {
-    const body = stringifyJson({ inputs, dry_run: true });
-    return this.#transport.call('POST', ['workflows', workflow, 'runs'], { body });
+    return this.#transport.call('POST', ['workflows', workflow, 'runs'], { json: { inputs, dry_run: true } });
   }
 
   /** Newest first. Without a workflow, those of all that the caller may read. */
   runs(workflow: string | undefined, query: Paging & { status?: RunStatus } = {}): Promise<List<RunSummary>> {
-    return this.#transport.call('GET', workflow ? ['workflows', workflow, 'runs'] : ['runs'], {
-      query: { ...query },
-    });
+    return this.#transport.call('GET', workflow ? ['workflows', workflow, 'runs'] : ['runs'], { query });
   }
 
   run(id: string, { outputs = true } = {}): Promise<Run> {
-    return this.#transport.call('GET', ['runs', id], { query: { outputs: String(outputs) } });
+    return this.#transport.call('GET', ['runs', id], { query: { outputs } });
   }
 
   /** Oldest first. To follow a run, ask again with the last `seq` as `after`. */
   runEvents(id: string, paging: Paging = {}): Promise<List<RunEvent>> {
-    return this.#transport.call('GET', ['runs', id, 'events'], { query: { ...paging } });
+    return this.#transport.call('GET', ['runs', id, 'events'], { query: paging });
   }
 
   resumeRun(id: string, from?: string): Promise<RunSummary> {
-    return this.#transport.call('POST', ['runs', id, 'resume'], { body: stringifyJson({ from }) });
+    return this.#transport.call('POST', ['runs', id, 'resume'], { json: { from } });
   }
 
   cancelRun(id: string): Promise<RunSummary> {
@@ -249,14 +239,12 @@ export class Client {
 
   /** Settles an approval or an uncertain step. */
   resolveStep(id: string, step: string, resolution: Resolution): Promise<RunSummary> {
-    return this.#transport.call('POST', ['runs', id, 'steps', step, 'resolve'], {
-      body: stringifyJson(resolution),
-    });
+    return this.#transport.call('POST', ['runs', id, 'steps', step, 'resolve'], { json: resolution });
   }
 
   /** The latest version of each record, in order of name; with a `name`, that record's versions, newest first. */
   data(model: string, query: Paging & { name?: string } = {}): Promise<List<DataRecord>> {
-    return this.#transport.call('GET', ['models', model, 'data'], { query: { ...query } });
+    return this.#transport.call('GET', ['models', model, 'data'], { query });
   }
 
   /** Whose token this is. */
@@ -269,19 +257,19 @@ export class Client {
   }
 
   createPrincipal(name: string, { operator = false } = {}): Promise<IssuedToken> {
-    return this.#transport.call('POST', ['principals'], { body: stringifyJson({ name, operator }) });
+    return this.#transport.call('POST', ['principals'], { json: { name, operator } });
   }
 
   principals(paging: Paging = {}): Promise<List<PrincipalEntry>> {
-    return this.#transport.call('GET', ['principals'], { query: { ...paging } });
+    return this.#transport.call('GET', ['principals'], { query: paging });
   }
 
   createToken(principal: string): Promise<IssuedToken> {
     return this.#transport.call('POST', ['principals', principal, 'tokens']);
   }
 
-  tokens(principal: string, paging: Paging = {}): Promise<List<TokenEntry>> {
-    return this.#transport.call('GET', ['principals', principal, 'tokens'], { query: { ...paging } });
+  tokens(principal: string): Promise<List<TokenEntry>> {
+    return this.#transport.call('GET', ['principals', principal, 'tokens']);
   }
 
   revokeToken(principal: string, tokenId: string): Promise<RevokeAnswer> {
@@ -294,17 +282,15 @@ export class Client {
 
   /** Replaces the level that the principal had. */
   grant(collection: Collection, name: string, principal: string, level: Level): Promise<Grant> {
-    return this.#transport.call('PUT', [collection, name, 'grants', principal], {
-      body: stringifyJson({ level }),
-    });
+    return this.#transport.call('PUT', [collection, name, 'grants', principal], { json: { level } });
   }
 
   revokeGrant(collection: Collection, name: string, principal: string): Promise<Grant> {
     return this.#transport.call('DELETE', [collection, name, 'grants', principal]);
   }
 
-  grants(collection: Collection, name: string, paging: Paging = {}): Promise<GrantList> {
-    return this.#transport.call('GET', [collection, name, 'grants'], { query: { ...paging } });
+  grants(collection: Collection, name: string): Promise<GrantList> {
+    return this.#transport.call('GET', [collection, name, 'grants']);
   }
 }
 

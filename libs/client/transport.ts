@@ -1,5 +1,5 @@
 import { send } from '#client/send';
-import { parseJson } from '#expression/json';
+import { parseJson, stringifyJson } from '#expression/json';
 import type { ProblemBody } from './answers.js';
 import { Problem } from './problem.js';
 
@@ -12,9 +12,11 @@ export interface ClientOptions {
 }
 
 interface Call {
-  query?: Record<string, string | number | undefined>;
-  body?: string | Uint8Array;
-  type?: string;
+  /** Parameters that are undefined are left out. */
+  query?: object;
+  /** The body: a value, or JSON Lines that are sent as they are. */
+  json?: object;
+  lines?: string | Uint8Array;
 }
 
 type SystemError = Error & { syscall?: string; code?: string };
@@ -57,7 +59,8 @@ export class Transport {
     return address;
   }
 
-  async #exchange(method: string, address: URL, { body, type = 'application/json' }: Call) {
+  async #exchange(method: string, address: URL, { json, lines }: Call) {
+    const [body, type] = json ? [stringifyJson(json), 'application/json'] : [lines, 'application/x-ndjson'];
     const signal = AbortSignal.timeout(this.#timeoutMs);
     const headers = {
       authorization: `Bearer ${this.#token}`,

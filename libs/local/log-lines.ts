@@ -1,3 +1,5 @@
+import { excerpt } from '#documents/domain/wording';
+
 /** A log line as a person should read it. Only those with a level are worth the terminal. */
 export interface LogLine {
   text: string;
@@ -52,5 +54,5 @@ function parseObject(line: string): Record<string, unknown> | undefined {
 function brief(value: unknown): string {
   const shown = typeof value === 'object' && value !== null && 'message' in value ? value.message : value;
   const text = typeof shown === 'string' && /^\S+$/.test(shown) ? shown : JSON.stringify(shown);
-  return text.length > FIELD_WIDTH ? `${text.slice(0, FIELD_WIDTH)}…` : text;
+  return excerpt(text, FIELD_WIDTH);
 }

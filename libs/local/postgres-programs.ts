@@ -6,7 +6,6 @@ import { createCondaEnvironment, findConda } from './conda.js';
 import type { Platform } from './platform.js';
 import { postgresSpawnOptions, postgresUser } from './postgres-user.js';
 import { onPath, type InstallWay, type ProgramRecipe } from './program-recipe.js';
-import { codeOf } from './report.js';
 import { runProgram } from './run-program.js';
 
 export interface PostgresPrograms {
@@ -68,7 +67,7 @@ async function inspect(bin: string, libraryPath: string[]): Promise<PostgresProg
     if (!existsSync(path)) throw new Error(`there is no ${path}`);
     const options = { ...postgresSpawnOptions(libraryPath), timeout: 10_000 };
     const printed = await runProgram(path, ['--version'], options).catch((error: unknown) => {
-      if (codeOf(error) !== 'EACCES' || !postgresUser()) throw error;
+      if ((error as NodeJS.ErrnoException).code !== 'EACCES' || !postgresUser()) throw error;
       throw new Error(`the user nobody, who runs Postgres in place of root, may not run ${path}`);
     });
     const version = /\(PostgreSQL\) (\d\S*)/.exec(printed)?.[1];

@@ -6,6 +6,7 @@ import { natsRecipe, type NatsProgram } from './nats-program.js';
 import { currentPlatform, installCommand } from './platform.js';
 import { postgresRecipe, type PostgresPrograms } from './postgres-programs.js';
 import type { ProgramRecipe } from './program-recipe.js';
+import type { Report } from './report.js';
 
 export type { NatsProgram, PostgresPrograms };
 
@@ -15,10 +16,7 @@ export interface Programs {
 }
 
 /** Finds the Postgres and NATS programs, and installs what is missing. Reports only when it installs. */
-export async function ensurePrograms(
-  report: (line: string) => void,
-  signal?: AbortSignal,
-): Promise<Programs> {
+export async function ensurePrograms(report: Report, signal?: AbortSignal): Promise<Programs> {
   const [postgres, nats] = await Promise.allSettled([
     ensure(postgresRecipe, report, signal),
     ensure(natsRecipe, report, signal),
@@ -31,11 +29,7 @@ export async function ensurePrograms(
   throw new Error(failures.map(({ reason }) => messageOf(reason)).join('\n\n'));
 }
 
-async function ensure<T>(
-  recipe: ProgramRecipe<T>,
-  report: (line: string) => void,
-  signal?: AbortSignal,
-): Promise<T> {
+async function ensure<T>(recipe: ProgramRecipe<T>, report: Report, signal?: AbortSignal): Promise<T> {
   return (await find(recipe)) ?? install(recipe, report, signal);
 }
 
@@ -59,11 +53,7 @@ async function find<T>(recipe: ProgramRecipe<T>): Promise<T | undefined> {
   return undefined;
 }
 
-async function install<T>(
-  recipe: ProgramRecipe<T>,
-  report: (line: string) => void,
-  signal?: AbortSignal,
-): Promise<T> {
+async function install<T>(recipe: ProgramRecipe<T>, report: Report, signal?: AbortSignal): Promise<T> {
   const platform = currentPlatform();
   const reasons: string[] = [];
   for (const way of recipe.ways(platform, signal)) {

@@ -9,7 +9,7 @@ import { replicasFor, servicePlan, serviceUrl, type Replica } from './services.j
 import { Supervised } from './supervised.js';
 import { tether } from './tether.js';
 
-export const DEFAULT_API_PORT = 7295;
+const DEFAULT_API_PORT = 7295;
 
 export interface SystemOptions {
   dir: string;
@@ -31,13 +31,6 @@ export interface System {
 /** Starts the servers and every service, and keeps them running. A failed start leaves nothing running. */
 export async function startSystem(options: SystemOptions): Promise<System> {
   const { dir, port = DEFAULT_API_PORT, workers, report, signal } = options;
-  if (!Number.isInteger(port) || port < 0 || port > 65_535) {
-    throw new Error(`The port must be a whole number from 0 to 65535, not ${port}.`);
-  }
-  if (!Number.isInteger(workers) || workers < 1) {
-    throw new Error(`The number of workers must be a whole number of 1 or more, not ${workers}.`);
-  }
-
   const folder = await Folder.open(dir, report);
   const undo: (() => unknown)[] = [() => folder.close()];
   let stopped: Promise<void> | undefined;

@@ -1,10 +1,11 @@
+import { declaredKeys } from '../../dist/apps/cli/views/schema-keys.js';
 import { code, prose, table } from './markdown.js';
 
 const FORMATS = { 'pawl-name': 'name', 'pawl-duration': 'duration' };
 
 const isSchema = (value) => typeof value === 'object' && value !== null;
 const choicesOf = (schema) => schema.oneOf ?? schema.anyOf ?? [];
-const literal = (value) => code(typeof value === 'string' && value ? value : JSON.stringify(value));
+const literal = (value) => code(typeof value === 'string' && value.trim() ? value : JSON.stringify(value));
 
 /** A JSON Schema's type in a few words. `link` renders the name of a schema that it refers to. */
 export function typeOf(schema, link = code) {
@@ -30,35 +31,17 @@ export function typeOf(schema, link = code) {
 
 /** One row for each key, those of nested objects included. */
 export function schemaTable(schema, { link, without = [] } = {}) {
-  const rows = rowsOf(schema, '', link).filter(([key]) => !without.map(code).includes(key));
+  const rows = declaredKeys(schema)
+    .filter(({ name }) => !without.includes(name))
+    .map(({ name, required, schema: own }) => [
+      code(name),
+      typeOf(own, link),
+      required ? 'yes' : '',
+      own.default === undefined ? '' : literal(own.default),
+      prose(own.description),
+    ]);
   return table(
     ['Key', 'Type', 'Required', 'Default', 'Meaning'],
     [...new Map(rows.map((row) => [row.join(), row])).values()],
   );
-}
-
-function rowsOf(schema, path, link) {
-  if (!isSchema(schema)) return [];
-  const { properties = {}, required = [], items, additionalProperties } = schema;
-  const within = (key) => (path ? `${path}.${key}` : key);
-  const own = Object.keys(properties).map((key) => code(within(key)));
-  return [
-    ...Object.entries(properties).flatMap(([key, value]) => [
-      [
-        code(within(key)),
-        typeOf(value, link),
-        required.includes(key) ? 'yes' : '',
-        value.default === undefined ? '' : literal(value.default),
-        prose(value.description),
-      ],
-      ...rowsOf(value, within(key), link),
-    ]),
-    ...rowsOf(items, `${path}[]`, link),
-    ...rowsOf(additionalProperties, within('<name>'), link),
-    ...choicesOf(schema).flatMap((choice) => rowsOf(choice, path, link)),
-    // Keys that go with one value of another, such as those of each type of `auth`.
-    ...(schema.allOf ?? []).flatMap(({ then }) =>
-      rowsOf({ ...then, required: [] }, path, link).filter(([key]) => !own.includes(key)),
-    ),
-  ];
 }

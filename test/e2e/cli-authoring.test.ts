@@ -26,6 +26,7 @@ describe('pawl catalog', () => {
       /delivery +exactly_once[^]*^table +string +yes +A table/m,
     );
     expect(await ok('catalog sync')).toMatch(/^transform\.filter [^]*^discard +write +keys\?, cause\?/m);
+    expect(await ok('catalog workflow')).toMatch(/^steps\[\]\.depends\[\]\.on +succeeded \| failed/m);
     expect(await json('catalog http')).toMatchObject({ kinds: [], ports: [{ name: 'http', role: 'sink' }] });
     expect((await failed('catalog postgres.tabel')).detail).toContain('did you mean "postgres.table"');
   });

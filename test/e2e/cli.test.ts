@@ -49,6 +49,7 @@ describe('the command line', () => {
     'preview -f - --watch',
     'preview -f - --samples -',
     'resync x --from 2026-03-01T00:00:00',
+    'resync x --from 2026-02-30T00:00:00Z',
     'set-identity x',
     'action x y --input k',
     'action x y --input k=1 --input k=2',

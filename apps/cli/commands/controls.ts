@@ -47,7 +47,7 @@ export function replay(name: string, options: ControlOptions): Promise<void> {
     if (replayed > 0) return `Replaying ${counted(replayed, 'item')}. ${progressHint(name)}`;
     return options.key
       ? `Nothing to replay: no item in the ledger of ${name} matches.`
-      : `Nothing to replay in ${name}. An uncertain item is replayed only when --key names it.`;
+      : `Nothing to replay in ${name}. An uncertain item is replayed only when --key or --state names it.`;
   });
 }
 

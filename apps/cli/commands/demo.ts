@@ -8,7 +8,6 @@ import { startSystem, type System } from '#local/system';
 import { liveOn } from '../demo/life/life.js';
 import { Narrator } from '../demo/narrator.js';
 import { type DemoResult, type Stage, tellStory } from '../demo/story.js';
-import { signInLink } from './dev.js';
 import { Failure } from '../failure.js';
 import { interruption } from '../interruption.js';
 import { count, counted, duration } from '../terminal/format.js';
@@ -17,18 +16,17 @@ import { note, printJson } from '../terminal/output.js';
 import { paint } from '../terminal/paint.js';
 import { during } from '../terminal/progress.js';
 import { fields, indented } from '../terminal/table.js';
+import { signInLink } from '../views/dev.js';
 
 const REMARKS_KEPT = 20;
 
-export async function demo({
-  orders,
-  json,
-  keep,
-}: {
+export interface DemoOptions {
   orders: number;
-  json: boolean;
   keep?: boolean;
-}): Promise<void> {
+  json: boolean;
+}
+
+export async function demo({ orders, keep, json }: DemoOptions): Promise<void> {
   const narrator = new Narrator(json);
   const signal = interruption();
   const dir = await mkdtemp(join(tmpdir(), 'pawl-demo-'));

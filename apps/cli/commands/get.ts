@@ -1,4 +1,4 @@
-import { COLLECTIONS } from '../kinds.js';
+import { COLLECTIONS } from '#client/kinds';
 import { isOfKind, namedKind, requireKind } from '../named-kind.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';

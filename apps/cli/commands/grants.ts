@@ -1,12 +1,10 @@
 import { nounOf } from '#access/domain/level';
 import type { Level } from '#client/answers';
-import { collect } from '#client/client';
 import { withHints } from '../failure.js';
 import { collectionToChange, namedKind } from '../named-kind.js';
-import type { OutputOptions } from '../program/declare.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';
-import { print, printJson } from '../terminal/output.js';
+import { type OutputOptions, print, printJson } from '../terminal/output.js';
 import { during } from '../terminal/progress.js';
 import { grantsView } from '../views/access.js';
 
@@ -31,7 +29,7 @@ export async function addGrant(
 export async function listGrants(kind: string, name: string, { json }: OutputOptions): Promise<void> {
   const client = connect();
   const { collection } = await namedKind(client, kind);
-  const list = await during('Listing', () => collect((paging) => client.grants(collection, name, paging)));
+  const list = await during('Listing', () => client.grants(collection, name));
   if (json) printJson(list);
   else print(grantsView(list).join('\n'));
 }

@@ -1,6 +1,5 @@
-import type { OutputOptions } from '../program/declare.js';
 import { connect } from '../server.js';
-import { print, printJson } from '../terminal/output.js';
+import { type OutputOptions, print, printJson } from '../terminal/output.js';
 import { during } from '../terminal/progress.js';
 import { healthView } from '../views/issues.js';
 

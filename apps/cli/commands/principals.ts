@@ -1,11 +1,10 @@
 import type { IssuedToken } from '#client/answers';
 import { collect } from '#client/client';
 import { withHints } from '../failure.js';
-import type { OutputOptions } from '../program/declare.js';
 import { connect } from '../server.js';
 import { counted } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
-import { note, print, printJson } from '../terminal/output.js';
+import { note, type OutputOptions, print, printJson } from '../terminal/output.js';
 import { during } from '../terminal/progress.js';
 import { principalsView, tokensView } from '../views/access.js';
 
@@ -34,9 +33,7 @@ export async function createToken(principal: string, { json }: OutputOptions): P
 }
 
 export async function listTokens(principal: string, { json }: OutputOptions): Promise<void> {
-  const client = connect();
-  const read = () => collect((paging) => client.tokens(principal, paging));
-  const list = await withHints(HINTS, during('Listing', read));
+  const list = await during('Listing', () => withHints(HINTS, connect().tokens(principal)));
   if (json) printJson(list);
   else print(tokensView(list.items, Date.now()).join('\n'));
 }

@@ -1,11 +1,11 @@
 import type { RunStatus } from '#client/run-answers';
+import { byStep } from '#client/runs';
 import { quote, suggest } from '#documents/domain/wording';
 import { Failure } from '../failure.js';
 import { type PagedOptions, printPaged } from '../paged.js';
 import { decisionsOf } from '../runs/decisions.js';
 import { follow } from '../runs/follow.js';
 import { runId } from '../runs/run-id.js';
-import { stepsOf } from '../runs/steps.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';
 import { print, printJson } from '../terminal/output.js';
@@ -33,7 +33,7 @@ export async function show(given: string, options: ShowOptions): Promise<void> {
 
   const steps = run.steps.filter(({ name }) => name === step);
   if (steps.length === 0) {
-    const names = stepsOf(run.steps).map(([{ name }]) => name);
+    const names = byStep(run.steps).map(([{ name }]) => name);
     throw new Failure('not_found', `The run has no step ${quote(step)}; ${suggest(step, names)}`);
   }
   if (json) printJson({ ...run, steps });

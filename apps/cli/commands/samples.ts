@@ -1,10 +1,10 @@
 import type { SamplesAnswer } from '#client/answers';
 import type { Client, SamplesRequest } from '#client/client';
+import { objectIn } from '#client/json-parts';
 import { type Json, stringifyJson } from '#expression/json';
 import { chooseAutomation } from '../documents/choose.js';
 import { loadDocuments, placingRefusal } from '../documents/load.js';
 import { previewDocuments } from '../documents/preview-files.js';
-import { objectIn } from '../json-parts.js';
 import { connect } from '../server.js';
 import { inert } from '../terminal/inert.js';
 import { note, print, printJson } from '../terminal/output.js';

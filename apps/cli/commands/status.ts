@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { AutomationStatus } from '#client/answers';
+import pLimit from 'p-limit';
 import type { Client } from '#client/client';
 import { Problem } from '#client/problem';
 import { isOutage } from '../failure.js';
@@ -67,11 +67,9 @@ async function readAll(client: Client): Promise<Reading> {
     if (error instanceof Problem && error.status === 404) return null;
     throw error;
   };
-  const items: AutomationStatus[] = [];
-  for (let start = 0; start < automations.length; start += PARALLEL_READS) {
-    const group = automations.slice(start, start + PARALLEL_READS);
-    const statuses = await Promise.all(group.map(({ name }) => client.status(name).catch(deletedMeanwhile)));
-    items.push(...statuses.filter((each) => each !== null));
-  }
+  const statuses = await pLimit(PARALLEL_READS).map(automations, ({ name }) =>
+    client.status(name).catch(deletedMeanwhile),
+  );
+  const items = statuses.filter((each) => each !== null);
   return { answer: { items, next: null }, lines: overview(items) };
 }

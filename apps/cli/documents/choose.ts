@@ -1,7 +1,7 @@
+import { objectIn, textIn } from '#client/json-parts';
+import { collectionOf } from '#client/kinds';
 import { quote, suggest } from '#documents/domain/wording';
 import { Failure } from '../failure.js';
-import { objectIn, textIn } from '../json-parts.js';
-import { isAutomationKind } from '../kinds.js';
 import type { Environment } from './environment.js';
 import type { LoadedDocuments } from './load.js';
 import type { ParsedDocument } from './parse.js';
@@ -18,7 +18,8 @@ export function chooseAutomation(
   { documents, environment }: LoadedDocuments,
   name: string | undefined,
 ): Choice {
-  const isAutomation = ({ value }: ParsedDocument) => isAutomationKind(objectIn(value).kind);
+  const isAutomation = ({ value }: ParsedDocument) =>
+    collectionOf(textIn(objectIn(value).kind)) === 'automations';
   const nameOf = ({ value }: ParsedDocument) => textIn(objectIn(value).name);
   const automations = documents.filter(isAutomation);
   const matches = automations.filter((each) => name === undefined || nameOf(each) === name);

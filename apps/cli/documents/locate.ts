@@ -1,8 +1,8 @@
 import { isMap } from 'yaml';
 import type { DocumentFinding } from '#client/answers';
 import { childOf, offsetOf } from '#client/yaml/locate';
+import { describePath } from '#documents/domain/finding';
 import type { Finding } from '../failure.js';
-import { pathText } from '../terminal/format.js';
 import type { ParsedDocument } from './parse.js';
 
 const LONGEST_EXCERPT = 160;
@@ -18,7 +18,7 @@ export function locate(document: ParsedDocument, { path, code, message }: Docume
     column,
     code,
     message,
-    ...(path.length > 0 && { path: pathText(path) }),
+    ...(path.length > 0 && { path: describePath(path) }),
     ...(excerpt !== undefined && { excerpt }),
   };
 }

@@ -1,7 +1,8 @@
 import { Argument, type Command } from 'commander';
 import { LEVELS } from '#access/domain/level';
 import type { Level } from '#client/answers';
-import { declare, declareFamily, KIND_HELP, type OutputOptions } from './declare.js';
+import type { OutputOptions } from '../terminal/output.js';
+import { declare, declareFamily, KIND_HELP } from './declare.js';
 
 const PRINCIPAL = ['<principal>', "the principal's name"] as const;
 

@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import type { ActionOptions } from '../commands/action.js';
 import type { ControlOptions } from '../commands/controls.js';
 import type { IdentityOptions } from '../commands/set-identity.js';
-import { assignments, declare, instant, once, oneOf, repeated, wholeNumber } from './declare.js';
+import { declare } from './declare.js';
+import { assignments, instant, once, oneOf, repeated, wholeNumber } from './option-values.js';
 
 const REPLAY_STATES = ['retrying', 'dead', 'uncertain'];
 

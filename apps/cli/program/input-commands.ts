@@ -3,7 +3,9 @@ import type { ApplyOptions } from '../commands/apply.js';
 import type { CatalogOptions } from '../commands/catalog.js';
 import type { DeleteOptions } from '../commands/delete.js';
 import type { EmitOptions } from '../commands/emit.js';
-import { declare, FILES_HELP, KIND_HELP, once, type OutputOptions, repeated } from './declare.js';
+import type { OutputOptions } from '../terminal/output.js';
+import { declare, FILES_HELP, KIND_HELP } from './declare.js';
+import { once, repeated } from './option-values.js';
 
 export function declareInputCommands(program: Command): void {
   program.commandsGroup('Declare:');

@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { Problem } from '#client/problem';
+import { messageOf } from '#documents/domain/wording';
 import { Failure, USAGE } from '../failure.js';
 import { flushed, note, printJson } from '../terminal/output.js';
 import { failureView } from '../views/failure.js';
@@ -35,5 +36,5 @@ function asFailure(error: unknown): Failure {
     const hint = error.status === 401 ? TOKEN_HINT : HINTS[error.code];
     return new Failure(error.code, error.message, hint === undefined ? {} : { hint });
   }
-  return new Failure('failed', error instanceof Error ? error.message : String(error));
+  return new Failure('failed', messageOf(error));
 }

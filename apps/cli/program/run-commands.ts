@@ -1,5 +1,9 @@
 import { Argument, type Command } from 'commander';
-import { declare, type OutputOptions, wholeNumber } from './declare.js';
+import type { DemoOptions } from '../commands/demo.js';
+import type { DevOptions } from '../commands/dev.js';
+import type { OutputOptions } from '../terminal/output.js';
+import { declare } from './declare.js';
+import { wholeNumber } from './option-values.js';
 
 const SERVICES = ['intake', 'dispatcher', 'worker', 'sink'];
 
@@ -20,7 +24,7 @@ export function declareRunCommands(program: Command): void {
     .option('--dir <folder>', 'where data, logs and env.json are kept', '.pawl')
     .option('--port <number>', "the API's port; 0 picks a free one", wholeNumber(0, 65_535))
     .option('--workers <count>', 'how many workers to run', wholeNumber(1, 64), 1)
-    .action(async (options: OutputOptions & { dir: string; port?: number; workers: number }) => {
+    .action(async (options: DevOptions) => {
       const { dev } = await import('../commands/dev.js');
       await dev(options);
     });
@@ -31,7 +35,7 @@ export function declareRunCommands(program: Command): void {
   ])
     .option('--orders <count>', 'how many orders to send', wholeNumber(100, 10_000_000), 100_000)
     .option('--keep', 'then keep it running, with traffic and failures to explore in the console')
-    .action(async (options: OutputOptions & { orders: number; keep?: boolean }) => {
+    .action(async (options: DemoOptions) => {
       const { demo } = await import('../commands/demo.js');
       await demo(options);
     });

@@ -2,7 +2,8 @@ import { type Command, Option } from 'commander';
 import type { PreviewOptions } from '../commands/preview.js';
 import type { SamplesOptions } from '../commands/samples.js';
 import { DEFAULT_SAMPLES, MOST_SAMPLES } from '../limits.js';
-import { declare, FILES_HELP, instant, once, repeated, wholeNumber } from './declare.js';
+import { declare, FILES_HELP } from './declare.js';
+import { instant, once, repeated, wholeNumber } from './option-values.js';
 
 const sampleCount = wholeNumber(1, MOST_SAMPLES);
 

@@ -3,7 +3,9 @@ import { OPEN_STATES } from '#automation/ledger/domain/row';
 import type { LedgerOptions } from '../commands/ledger.js';
 import type { StatusOptions } from '../commands/status.js';
 import type { PagedOptions } from '../paged.js';
-import { declare, declarePaging, once, oneOf, type OutputOptions } from './declare.js';
+import type { OutputOptions } from '../terminal/output.js';
+import { declare, declarePaging } from './declare.js';
+import { once, oneOf } from './option-values.js';
 
 const LEDGER_STATES = [...OPEN_STATES, 'resolved'];
 

@@ -1,22 +1,14 @@
 import { Argument, type Command, Option } from 'commander';
 import type { Resolution } from '#client/client';
-import type { RunStatus } from '#client/run-answers';
+import { RUN_STATUSES } from '#client/runs';
 import type { ListOptions, ShowOptions } from '../commands/read-runs.js';
 import type { ResolveOptions } from '../commands/settle-runs.js';
 import type { ResumeOptions, RunOptions } from '../commands/start-runs.js';
 import type { PagedOptions } from '../paged.js';
-import {
-  assignments,
-  declare,
-  declareFamily,
-  declarePaging,
-  once,
-  oneOf,
-  type OutputOptions,
-  wholeNumber,
-} from './declare.js';
+import type { OutputOptions } from '../terminal/output.js';
+import { declare, declareFamily, declarePaging } from './declare.js';
+import { assignments, once, oneOf, wholeNumber } from './option-values.js';
 
-const STATUSES: RunStatus[] = ['running', 'suspended', 'succeeded', 'failed', 'cancelled'];
 const RUN = ['<run>', "the run's id, or its first 8 or more characters"] as const;
 const DETACH = ['--detach', "print the run's id and exit, without following it", false] as const;
 
@@ -110,8 +102,8 @@ function declareReading(family: Command): void {
   declarePaging(
     declare(family, 'list', 'List runs, newest first', ['pawl workflow list month-end --status failed'])
       .argument('[name]', 'only those of this workflow')
-      .option('--status <status>', `only one of ${STATUSES.join(', ')}`, (status, earlier?: string) =>
-        once(oneOf(STATUSES, status), earlier),
+      .option('--status <status>', `only one of ${RUN_STATUSES.join(', ')}`, (status, earlier?: string) =>
+        once(oneOf(RUN_STATUSES, status), earlier),
       ),
   ).action(async (name: string | undefined, options: ListOptions) => (await reading()).list(name, options));
 }

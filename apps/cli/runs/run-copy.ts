@@ -1,6 +1,6 @@
 import { type Client, collect } from '#client/client';
 import type { Run, RunEvent, StepEntry } from '#client/run-answers';
-import { type Step, stepsOf } from './steps.js';
+import { byStep, type Entries } from '#client/runs';
 
 const EVENTS_PER_PAGE = 1000;
 const EVENTS_AT_ONCE = 20_000;
@@ -13,7 +13,7 @@ const PAUSE_PER_READ = 5;
  */
 export class RunCopy {
   #run: Run | undefined;
-  #steps = new Map<string, Step>();
+  #steps = new Map<string, Entries>();
   #isStale = false;
   #nextReadAt = 0;
 
@@ -47,7 +47,7 @@ export class RunCopy {
     const askedAt = performance.now();
     const run = (this.#run = await this.client.run(this.id, { outputs: false }));
     this.#nextReadAt = performance.now() + (performance.now() - askedAt) * PAUSE_PER_READ;
-    this.#steps = new Map(stepsOf(run.steps).map((step) => [step[0].name, step]));
+    this.#steps = new Map(byStep(run.steps).map((step) => [step[0].name, step]));
     this.#isStale = false;
     return run;
   }

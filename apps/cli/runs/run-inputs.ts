@@ -1,11 +1,11 @@
 import type { Client } from '#client/client';
+import { objectIn } from '#client/json-parts';
 import { quote, suggest } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
 import { parseSource } from '../documents/parse.js';
 import { readSources } from '../documents/sources.js';
 import { Failure } from '../failure.js';
 import { typedInputs } from '../inputs.js';
-import { objectIn } from '../json-parts.js';
 import { inert } from '../terminal/inert.js';
 import { note } from '../terminal/output.js';
 import { during } from '../terminal/progress.js';

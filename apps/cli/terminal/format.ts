@@ -36,9 +36,3 @@ export function shellOption(name: string, value: string): string {
   if (value.length > 200 || inert(value) !== value) return `${name} <${name.replace(/^-+/, '')}>`;
   return `${name} ${/^[\w.:@/+-]+$/.test(value) ? value : `'${value.replaceAll("'", `'\\''`)}'`}`;
 }
-
-export function pathText(path: (string | number)[]): string {
-  return path
-    .map((step, index) => (typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step))
-    .join('');
-}

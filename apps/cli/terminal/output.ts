@@ -1,6 +1,10 @@
 import { type Json, stringifyJson } from '#expression/json';
 import { inert } from './inert.js';
 
+export interface OutputOptions {
+  json: boolean;
+}
+
 // A reader that has seen enough, such as `head`, must not stop a command halfway through its work.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {

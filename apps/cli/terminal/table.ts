@@ -47,6 +47,11 @@ export function fields(entries: [label: string, value: string][]): string[] {
   return entries.map(([label, value]) => `${paint.dim(label.padEnd(width))}${GAP}${value}`);
 }
 
+/** The same for users' text. A fact without a value is left out. */
+export function facts(entries: [label: string, value: string | null | undefined][]): string[] {
+  return fields(entries.flatMap(([label, value]) => (value ? [[label, inert(value)]] : [])));
+}
+
 export function indented(lines: string[], indent = '  '): string[] {
   return lines.map((line) => line && indent + line);
 }

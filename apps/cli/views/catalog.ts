@@ -8,7 +8,7 @@ import type {
 import type { JsonObject } from '#expression/json';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
-import { type Column, fields, indented, paragraphs, table } from '../terminal/table.js';
+import { type Column, facts, indented, paragraphs, table } from '../terminal/table.js';
 import { keysOf, type SchemaKey } from './schema-keys.js';
 
 type Entry = { name: string; description: string };
@@ -42,16 +42,12 @@ export function kindView({ input_schema: schema, controls, actions, ...kind }: C
 }
 
 export function portView(port: CatalogPort): string[] {
-  const facts: [string, string | undefined][] = [
+  const about = facts([
     ['delivery', port.delivery],
     ['input shape', port.input_shape],
     ['operations', port.operations?.join(', ')],
-  ];
-  return paragraphs([
-    heading(port, port.role),
-    indented(fields(facts.flatMap(([label, value]) => (value ? [[label, inert(value)]] : [])))),
-    keysView('config key', port.config_schema),
   ]);
+  return paragraphs([heading(port, port.role), indented(about), keysView('config key', port.config_schema)]);
 }
 
 export function modelTypeView(type: CatalogModelType): string[] {
@@ -83,7 +79,8 @@ function keysView(title: string, schema: JsonObject): string[] {
 }
 
 function inputOf({ input_schema: schema }: { input_schema: JsonObject | null }): string {
-  return keysOf(schema ?? {}, 1)
+  return keysOf(schema ?? {})
+    .filter(({ name }) => !name.includes('.'))
     .map(({ name, required }) => (required ? name : `${name}?`))
     .join(', ');
 }

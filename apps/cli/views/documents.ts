@@ -1,6 +1,6 @@
 import type { ApplyAnswer, StoredDocument } from '#client/answers';
+import { listIn, objectIn } from '#client/json-parts';
 import type { Json } from '#expression/json';
-import { listIn, objectIn } from '../json-parts.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
 import { indented, table } from '../terminal/table.js';

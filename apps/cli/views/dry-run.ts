@@ -1,5 +1,5 @@
 import type { DryRun, PlannedStep } from '#client/run-answers';
-import { stepsOf } from '../runs/steps.js';
+import { byStep } from '#client/runs';
 import { paint } from '../terminal/paint.js';
 import { paragraphs } from '../terminal/table.js';
 import { stepFailuresView } from './step-failures.js';
@@ -23,7 +23,7 @@ const WORDS: Record<PlannedStep['plan'], keyof typeof MARKS> = {
 
 export function dryRunView({ steps }: DryRun): string[] {
   return paragraphs([
-    stepsOf(steps).flatMap((step) => markedView(step, MARKS, ({ plan }) => WORDS[plan])),
+    byStep(steps).flatMap((step) => markedView(step, MARKS, ({ plan }) => WORDS[plan])),
     stepFailuresView(steps),
     ['This was a dry run: no step was executed.'],
   ]);

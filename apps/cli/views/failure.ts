@@ -18,7 +18,7 @@ export function warningView(finding: Finding): string[] {
 }
 
 /** Starts with `file:line:column`, which editors and terminals turn into a link. */
-export function findingView({ file, line, column, path, message, excerpt }: Finding, label = ''): string[] {
+function findingView({ file, line, column, path, message, excerpt }: Finding, label = ''): string[] {
   const place = inert([file, line, column].filter((part) => part !== undefined).join(':'));
   const [cause, ...more] = inertLines(message).split('\n');
   const lines = [

@@ -1,6 +1,6 @@
 import type { HistoryEntry } from '#client/answers';
+import { textIn } from '#client/json-parts';
 import { type JsonObject, stringifyJson } from '#expression/json';
-import { textIn } from '../json-parts.js';
 import { ago } from '../terminal/format.js';
 import { paint } from '../terminal/paint.js';
 import { table } from '../terminal/table.js';

@@ -3,7 +3,7 @@ import type { LedgerEntry, OpenState, WaitingReason } from '#client/answers';
 import { ago, count, due, shellOption } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
-import { type Column, fields, indented, table } from '../terminal/table.js';
+import { type Column, facts, fields, indented, table } from '../terminal/table.js';
 import { causesView, LONGEST_CAUSE } from './causes.js';
 
 const WAITING: Record<WaitingReason, string> = {
@@ -38,18 +38,15 @@ export function entriesView(entries: LedgerEntry[], now: number, room?: number):
 
 export function entryView(entry: LedgerEntry, now: number): string[] {
   const { item_key: key, state, next_attempt_at: next, error } = entry;
-  const details: [string, string | null][] = [
+  const details = facts([
     ['cause', causeOf(entry) + (error ? ` (${error.code})` : '')],
     ['change', `${entry.op}, on drive ${entry.drive}`],
     ['tries', count(entry.attempts)],
     ['next', next && due(next, now)],
     ['updated', `${entry.updated_at} (${ago(entry.updated_at, now)})`],
     ['delivery key', entry.delivery_key],
-  ];
-  return [
-    `${paint.bold(inert(key))}  ${stateColor(state)(inert(state))}`,
-    ...indented(fields(details.flatMap(([label, value]) => (value ? [[label, inert(value)]] : [])))),
-  ];
+  ]);
+  return [`${paint.bold(inert(key))}  ${stateColor(state)(inert(state))}`, ...indented(details)];
 }
 
 export function ledgerCausesView(entries: LedgerEntry[]): string[] {

@@ -1,6 +1,6 @@
 import type { PreviewAnswer, PreviewResult } from '#client/answers';
+import { objectIn } from '#client/json-parts';
 import { canonicalJson, type Json, stringifyJson } from '#expression/json';
-import { objectIn } from '../json-parts.js';
 import { clip, count, counted } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { outputWidth } from '../terminal/output.js';

@@ -1,6 +1,7 @@
 import type { Run } from '#client/run-answers';
+import { byStep } from '#client/runs';
 import type { Decision } from '../runs/decisions.js';
-import { awaitsApproval, isOpen, stepsOf } from '../runs/steps.js';
+import { awaitsApproval, isOpen } from '../runs/steps.js';
 import { decisionsView } from './run.js';
 import { labelOf, stepView } from './steps.js';
 
@@ -11,7 +12,7 @@ export class Commentary {
 
   next(run: Run, decisions: Decision[]): string[] {
     const lines: string[] = [];
-    for (const step of stepsOf(run.steps)) {
+    for (const step of byStep(run.steps)) {
       if (step.some(isOpen) && run.status !== 'cancelled') continue;
       const text = stepView(step).join('\n');
       if (this.#steps.get(step[0].name) !== text) lines.push(text);

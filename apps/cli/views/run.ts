@@ -1,14 +1,15 @@
 import type { Run, RunStatus, RunSummary, StepEntry } from '#client/run-answers';
+import { byStep } from '#client/runs';
 import { stringifyJson } from '#expression/json';
 import type { Decision } from '../runs/decisions.js';
-import { isOpen, stepsOf } from '../runs/steps.js';
+import { isOpen } from '../runs/steps.js';
 import { ago, clip, count, duration } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
-import { fields, indented, paragraphs, table } from '../terminal/table.js';
+import { facts, fields, indented, paragraphs, table } from '../terminal/table.js';
 import { faultText } from './issues.js';
 import { stepFailuresView } from './step-failures.js';
-import { placeText, stateOf, statesText, stepView } from './steps.js';
+import { placeText, statesText, stepView, wordOf } from './steps.js';
 import { yamlView } from './yaml.js';
 
 const DECISIONS_SHOWN = 3;
@@ -39,29 +40,29 @@ export function runsView(runs: RunSummary[], now: number): string[] {
 }
 
 export function runView(run: Run, decisions: Decision[], now: number): string[] {
-  const facts: [string, string | null][] = [
+  const about = facts([
     ['run', run.id],
     ['workflow', run.workflow],
     ['started', `${run.started_at} (${ago(run.started_at, now)}) by ${run.principal}`],
     ['took', tookOf(run)],
     ['part of', run.parent],
     ['inputs', clip(stringifyJson(run.inputs), LONGEST_TEXT)],
-  ];
-  return paragraphs([factsView(facts), stepsOf(run.steps).flatMap(stepView), outcomeView(run, decisions)]);
+  ]);
+  return paragraphs([about, byStep(run.steps).flatMap(stepView), outcomeView(run, decisions)]);
 }
 
 /** A step or an iteration in full. */
 export function entryView(entry: StepEntry): string[] {
   const { attempts, prompt = null, run = null, error, output } = entry;
-  const facts = factsView([
+  const about = facts([
     ['attempts', attempts > 1 ? count(attempts) : null],
     ['prompt', prompt],
     ['run', run],
   ]);
   return [
-    `${paint.bold(placeText(entry))}  ${stateOf(entry)}`,
+    `${paint.bold(placeText(entry))}  ${wordOf(entry)}`,
     ...indented([
-      ...facts,
+      ...about,
       ...(error ? [faultText(error)] : []),
       ...(output === undefined ? [] : yamlView(output)),
     ]),
@@ -111,24 +112,20 @@ export function decisionsView(decisions: Decision[]): string[] {
 
 /** What a run is busy with, and how far its `forEach` steps have come. */
 export function activityOf({ steps }: Run): [detail: string, share?: number] {
-  const busy = stepsOf(steps).filter(
+  const busy = byStep(steps).filter(
     (step) => step.some(isOpen) && step.some(({ status, reason }) => status !== 'pending' || reason),
   );
   const iterations = busy.flat().filter(({ index }) => index !== null);
   const texts = busy.map((step) => {
     const [first] = step;
     if (first.index === null)
-      return `${first.name} ${stateOf(first)}${first.error ? `: ${first.error.message}` : ''}`;
+      return `${first.name} ${wordOf(first)}${first.error ? `: ${first.error.message}` : ''}`;
     const done = step.filter((entry) => !isOpen(entry));
-    const notable = step.filter((entry) => !['succeeded', 'running', 'pending'].includes(stateOf(entry)));
+    const notable = step.filter((entry) => !['succeeded', 'running', 'pending'].includes(wordOf(entry)));
     return `${first.name} ${count(done.length)}/${count(step.length)}${notable.length > 0 ? `, ${statesText(notable)}` : ''}`;
   });
   const share = iterations.filter((entry) => !isOpen(entry)).length / iterations.length;
   return [clip(texts.join('; '), LONGEST_TEXT), iterations.length > 0 ? share : undefined];
-}
-
-function factsView(facts: [string, string | null][]): string[] {
-  return fields(facts.flatMap(([label, value]) => (value ? [[label, inert(value)]] : [])));
 }
 
 function tookOf({ started_at: started, finished_at: finished }: RunSummary): string | null {

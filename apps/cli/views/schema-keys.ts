@@ -1,5 +1,5 @@
-import { type Json, type JsonObject, stringifyJson } from '#expression/json';
-import { listIn, objectIn, textIn } from '../json-parts.js';
+import { listIn, objectIn, textIn } from '#client/json-parts';
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#expression/json';
 
 export interface SchemaKey {
   /** Its whole path, such as `retry.cap`, `schedules[].name` or `methods.<name>.writes`. */
@@ -10,20 +10,36 @@ export interface SchemaKey {
   description: string;
 }
 
-/** The keys that a JSON Schema declares, each followed by its own, down to `depth` levels. */
-export function keysOf(schema: JsonObject, depth = Infinity, prefix = ''): SchemaKey[] {
-  if (depth === 0) return [];
-  return Object.entries(objectIn(schema.properties)).flatMap(([key, value]) => {
-    const property = objectIn(value);
-    const name = prefix + key;
-    const required = listIn(schema.required).includes(key);
-    return [
-      { name, type: typeOf(property), required, description: descriptionOf(property) },
-      ...keysOf(property, depth - 1, `${name}.`),
-      ...keysOf(objectIn(property.items), depth - 1, `${name}[].`),
-      ...keysOf(objectIn(property.additionalProperties), depth - 1, `${name}.<name>.`),
-    ];
-  });
+type DeclaredKey = Pick<SchemaKey, 'name' | 'required'> & { schema: JsonObject };
+
+/** The keys that a JSON Schema declares, each followed by its own. A key comes once for each form that has it. */
+export function declaredKeys(schema: Json | undefined, path = ''): DeclaredKey[] {
+  if (!isJsonObject(schema)) return [];
+  const within = (key: string) => (path ? `${path}.${key}` : key);
+  const properties = Object.entries(objectIn(schema.properties));
+  // Keys that go with one value of another, such as those of each type of `auth`.
+  const conditional = listIn(schema.allOf)
+    .flatMap((condition) => declaredKeys({ ...objectIn(objectIn(condition).then), required: [] }, path))
+    .filter(({ name }) => !properties.some(([key]) => within(key) === name));
+  return [
+    ...properties.flatMap(([key, own]) => [
+      { name: within(key), required: listIn(schema.required).includes(key), schema: objectIn(own) },
+      ...declaredKeys(own, within(key)),
+    ]),
+    ...declaredKeys(schema.items, `${path}[]`),
+    ...declaredKeys(schema.additionalProperties, within('<name>')),
+    ...listIn(schema.oneOf ?? schema.anyOf).flatMap((choice) => declaredKeys(choice, path)),
+    ...conditional,
+  ];
+}
+
+export function keysOf(schema: JsonObject): SchemaKey[] {
+  const keys = declaredKeys(schema).map(({ schema: own, ...key }) => ({
+    ...key,
+    type: typeOf(own),
+    description: descriptionOf(own),
+  }));
+  return [...new Map(keys.map((key) => [JSON.stringify(key), key])).values()];
 }
 
 function typeOf(schema: JsonObject): string {

@@ -1,7 +1,7 @@
+import { textIn } from '#client/json-parts';
 import type { StepEntry } from '#client/run-answers';
+import { type Entries, stateOf, tally } from '#client/runs';
 import { stringifyJson } from '#expression/json';
-import { textIn } from '../json-parts.js';
-import type { Step } from '../runs/steps.js';
 import { clip, count } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
@@ -23,22 +23,19 @@ const MARKS = {
   guarded: '–',
   dependency: '–',
 };
-type State = keyof typeof MARKS;
 
-export function stateOf({ status, reason }: StepEntry): State {
-  if (status === 'skipped') return reason === 'guarded' ? reason : 'dependency';
-  if (status !== 'running' && status !== 'pending') return status;
-  if (reason === 'approval') return 'awaiting approval';
-  return reason === 'retry' ? 'retrying' : reason ? 'waiting' : status;
+export function wordOf(entry: StepEntry): keyof typeof MARKS {
+  const state = stateOf(entry);
+  return state === 'approval' ? 'awaiting approval' : state === 'skipped' ? 'dependency' : state;
 }
 
-export function stepView(step: Step): string[] {
-  return markedView(step, MARKS, stateOf, 'succeeded');
+export function stepView(step: Entries): string[] {
+  return markedView(step, MARKS, wordOf, 'succeeded');
 }
 
 /** One line for a step. Where its iterations differ it counts them, and lists them if they are few. */
 export function markedView<Entry extends Place, Key extends string>(
-  step: Step<Entry>,
+  step: Entries<Entry>,
   marks: Record<Key, string>,
   keyOf: (entry: Entry) => Key,
   unsaid?: Key,
@@ -46,7 +43,7 @@ export function markedView<Entry extends Place, Key extends string>(
   const line = (key: Key, label: string) =>
     `${marks[key]} step ${inert(label)}${key === unsaid ? '' : ` (${key})`}`;
   const [first] = step;
-  const tallies = tally(step, marks, keyOf);
+  const tallies = tally(step.map(keyOf), Object.keys(marks) as Key[]);
   const [lead] = tallies[0]!;
   if (first.index === null || (tallies.length === 1 && marks[lead] === MARKS.guarded))
     return [line(lead, first.name)];
@@ -61,16 +58,6 @@ export function markedView<Entry extends Place, Key extends string>(
   ];
 }
 
-function tally<Entry, Key extends string>(
-  entries: Entry[],
-  marks: Record<Key, string>,
-  keyOf: (entry: Entry) => Key,
-) {
-  const counts = new Map((Object.keys(marks) as Key[]).map((key) => [key, 0]));
-  for (const entry of entries) counts.set(keyOf(entry), counts.get(keyOf(entry))! + 1);
-  return [...counts].filter(([, number]) => number > 0);
-}
-
 function tallyText(tallies: [string, number][]): string {
   return tallies
     .map(([key, number]) => `${count(number)} ${key === 'dependency' ? 'skipped' : key}`)
@@ -78,7 +65,7 @@ function tallyText(tallies: [string, number][]): string {
 }
 
 export function statesText(entries: StepEntry[]): string {
-  return tallyText(tally(entries, MARKS, stateOf));
+  return tallyText(tally(entries.map(wordOf), Object.keys(MARKS)));
 }
 
 export type Place = Pick<StepEntry, 'name' | 'index' | 'item'>;

@@ -1,8 +1,9 @@
 import './automation.css';
 import { ArrowRightFromLine, ArrowRightToLine, Clock, type LucideIcon, Shuffle } from 'lucide-react';
-import { type AutomationStatus, isJsonObject, type Json, memberOf, type StoredDocument } from 'pawl/client';
+import { type AutomationStatus, type Json, memberOf, type StoredDocument } from 'pawl/client';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { listIn, objectIn } from '#client/json-parts';
 import { useCatalog, useDocument } from '../api/reading.js';
 import { brief, several, short } from '../parts/format.js';
 import { Loaded } from '../parts/loaded.js';
@@ -14,7 +15,7 @@ const MOST_LINES = 7;
 
 type Line = [string, Json];
 
-const linesOf = (value: Json | undefined): Line[] => (isJsonObject(value) ? Object.entries(value) : []);
+const linesOf = (value: Json | undefined): Line[] => Object.entries(objectIn(value));
 
 /** Source, transform and sink, with what lies between them. */
 export function Flow({ status }: { status: AutomationStatus }) {
@@ -48,10 +49,7 @@ function SourceStage({ document: { kind, source, schedules, poll } }: { document
   const port = memberOf(source, 'port');
   const cadence = (of: Json | undefined) =>
     brief(['cron', 'interval', 'ticker', 'once'].map((key) => memberOf(of, key)).find(Boolean));
-  const timers = (Array.isArray(schedules) ? schedules : []).map((each): Line => [
-    brief(memberOf(each, 'name')),
-    cadence(each),
-  ]);
+  const timers = listIn(schedules).map((each): Line => [brief(memberOf(each, 'name')), cadence(each)]);
   const title =
     typeof port === 'string'
       ? port

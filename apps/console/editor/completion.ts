@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject, memberOf } from 'pawl/client';
 import { parseDocument } from 'yaml';
+import { listIn, objectIn } from '#client/json-parts';
 
 export interface Suggestion {
   label: string;
@@ -23,8 +24,7 @@ type Path = (string | number)[];
 const MARK = '__cursor__';
 const DEEPEST = 20;
 
-const listOf = (value: Json | undefined) => (Array.isArray(value) ? value : []);
-const entriesOf = (value: Json | undefined) => Object.entries(isJsonObject(value) ? value : {});
+const entriesOf = (value: Json | undefined) => Object.entries(objectIn(value));
 const childOf = (value: Json | undefined, step: string | number) =>
   Array.isArray(value) ? value[Number(step)] : memberOf(value, step);
 
@@ -82,7 +82,7 @@ function schemasAt(root: JsonObject, document: Json | undefined, path: Path): Js
     );
     const target =
       typeof $ref === 'string' ? $ref.split('/').slice(1).reduce<Json | undefined>(childOf, root) : undefined;
-    const others = [target, holds ? schema.then : schema.else, ...[allOf, anyOf, oneOf].flatMap(listOf)];
+    const others = [target, holds ? schema.then : schema.else, ...[allOf, anyOf, oneOf].flatMap(listIn)];
     return [schema, ...others.flatMap((other) => expand(other, value, depth + 1))];
   };
   let [schemas, value] = [expand(root, document), document];
@@ -96,7 +96,7 @@ function schemasAt(root: JsonObject, document: Json | undefined, path: Path): Js
 }
 
 function keys(schemas: JsonObject[]): Suggestion[] {
-  const required = schemas.flatMap((schema) => listOf(schema.required));
+  const required = schemas.flatMap((schema) => listIn(schema.required));
   const found = new Map<string, Suggestion>();
   for (const [label, own] of schemas.flatMap(({ properties }) => entriesOf(properties))) {
     const info = found.get(label)?.info ?? (memberOf(own, 'description') as string | undefined);
@@ -107,7 +107,7 @@ function keys(schemas: JsonObject[]): Suggestion[] {
 
 function values(schemas: JsonObject[], names: string[] = []): Suggestion[] {
   const listed = schemas.flatMap((schema) => [
-    ...listOf(schema.enum),
+    ...listIn(schema.enum),
     ...([schema.type].flat().includes('boolean') ? ['true', 'false'] : []),
   ]);
   return [...new Set([...listed, ...names])]

@@ -4,13 +4,12 @@ import { useDebouncedValue } from '@mantine/hooks';
 import type { Collection, DocumentFinding, Json, StoredDocument } from 'pawl/client';
 import { useMemo, useRef, useState } from 'react';
 import { offsetOf } from '#client/yaml/locate';
-import { useDocument, useRead } from '../api/reading.js';
+import { useDocument } from '../api/reading.js';
 import { several } from '../parts/format.js';
 import { Loaded } from '../parts/loaded.js';
 import { Failure, Notice } from '../parts/notice.js';
 import { Panel } from '../parts/page.js';
 import { Status } from '../parts/status.js';
-import { NAMING_KEYS } from '../resources/collections.js';
 import { type Mark, YamlEditor } from './code-mirror.js';
 import { useDraft } from './drafts.js';
 import { NextStep } from './next-step.js';
@@ -18,6 +17,7 @@ import { Preview } from './preview.js';
 import { Review } from './review.js';
 import { TEMPLATES } from './templates.js';
 import { type Reading, readText, textOf, withMapped } from './text.js';
+import { useKnowledge } from './use-knowledge.js';
 import { findingsOf, useTrial } from './use-trial.js';
 
 export interface EditorProps {
@@ -161,25 +161,4 @@ function marksOf(
     severity,
   });
   return [...errors.map(mark('error')), ...warnings.map(mark('warning'))];
-}
-
-function useKnowledge(enabled: boolean) {
-  const schema = useRead(['schema'], (client) => client.documentsSchema(), { enabled });
-  const names = useRead(
-    ['names'],
-    async (client) => {
-      const namesOf = async (collection: Parameters<typeof client.list>[0]) =>
-        (await client.list(collection, { limit: 200 })).items.map(({ name }) => name);
-      const lists = new Map(
-        [...new Set(NAMING_KEYS.values())].map((collection) => [collection, namesOf(collection)]),
-      );
-      return new Map(
-        await Promise.all(
-          [...NAMING_KEYS].map(async ([key, collection]) => [key, await lists.get(collection)!] as const),
-        ),
-      );
-    },
-    { enabled },
-  );
-  return { schema: schema.data, names: names.data ?? new Map<string, string[]>() };
 }

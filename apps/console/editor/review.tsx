@@ -1,11 +1,11 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { type Collection, type JsonObject, Problem } from 'pawl/client';
+import { collectionOf } from '#client/kinds';
 import { useChange } from '../api/changing.js';
 import { Dialog } from '../parts/dialog.js';
 import { brief } from '../parts/format.js';
 import { Loaded } from '../parts/loaded.js';
 import { Notice } from '../parts/notice.js';
-import { collectionOfKind } from '../resources/collections.js';
 import { navigate } from '../shell/location.js';
 import { Diff } from './code-mirror.js';
 import { textOf } from './text.js';
@@ -24,7 +24,7 @@ interface Props {
 /** Compares with what is stored now, so that a change which someone else has made meanwhile is not undone unseen. */
 export function Review({ collection, name, base, document, onClose, onApplied }: Props) {
   const cache = useQueryClient();
-  const target = [collectionOfKind(brief(document.kind)), brief(document.name)] as const;
+  const target = [collectionOf(brief(document.kind)), brief(document.name)] as const;
   const isSame = target[0] === collection && target[1] === name;
   const stored = useTrial(['stored', ...target], (client) =>
     client

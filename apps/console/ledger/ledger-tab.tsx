@@ -1,5 +1,5 @@
 import './ledger.css';
-import { Button, SegmentedControl, TextInput } from '@mantine/core';
+import { Button, SegmentedControl } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { CircleCheck, Search } from 'lucide-react';
 import type { AutomationStatus, LedgerCause, LedgerEntry, LedgerQuery } from 'pawl/client';
@@ -10,6 +10,7 @@ import { Empty } from '../parts/empty.js';
 import { brief, several, whole } from '../parts/format.js';
 import { Loaded } from '../parts/loaded.js';
 import { Panel } from '../parts/page.js';
+import { SearchBox } from '../parts/search-box.js';
 import { LedgerChips, openCount, Status } from '../parts/status.js';
 import { type Column, PagedTable } from '../parts/table.js';
 import { When } from '../parts/when.js';
@@ -80,14 +81,10 @@ export function LedgerTab({ status, mayWrite }: { status: AutomationStatus; mayW
   ];
   const tools = (
     <>
-      <TextInput
-        size="xs"
-        type="search"
-        aria-label="Find by key"
-        placeholder="Find by key"
-        leftSection={<Search />}
+      <SearchBox
+        label="Find by key"
         value={typed}
-        onChange={(event) => setQuery({ key: event.target.value, cause: null, state: null })}
+        onChange={(text) => setQuery({ key: text, cause: null, state: null })}
       />
       <SegmentedControl
         aria-label="Show"

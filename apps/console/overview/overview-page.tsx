@@ -1,4 +1,4 @@
-import { SegmentedControl, TextInput } from '@mantine/core';
+import { SegmentedControl } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { Activity, Search } from 'lucide-react';
 import type { AutomationSummary, OverviewTotals } from 'pawl/client';
@@ -9,6 +9,7 @@ import { Figure, perSecond, Sparkline } from '../parts/figures.js';
 import { short, whole } from '../parts/format.js';
 import { Issues } from '../parts/issues.js';
 import { Page, Panel } from '../parts/page.js';
+import { SearchBox } from '../parts/search-box.js';
 import { LedgerChips, openCount, Status } from '../parts/status.js';
 import { type Column, PagedTable } from '../parts/table.js';
 import { NewButton } from '../resources/collections.js';
@@ -77,15 +78,11 @@ export function OverviewPage() {
 
   const tools = (
     <>
-      <TextInput
-        size="xs"
-        type="search"
-        aria-label="Search by name"
-        placeholder="Search by name"
+      <SearchBox
+        label="Search by name"
         maxLength={100}
-        leftSection={<Search />}
         value={typed}
-        onChange={(event) => setQuery({ search: event.target.value })}
+        onChange={(text) => setQuery({ search: text })}
       />
       <SegmentedControl
         aria-label="Show"

@@ -26,6 +26,15 @@ it('reads a form as its schema says, and leaves out what is empty', () => {
   );
 });
 
+it('sends an untouched box as it is shown', () => {
+  const boxes = fieldsOf({
+    required: ['notify'],
+    properties: { notify: { type: 'boolean', default: true } },
+  });
+  expect(readFields(boxes, {})).toEqual({ notify: true });
+  expect(readFields(boxes, { notify: false })).toEqual({ notify: false });
+});
+
 it.each([
   [{ count: '1,000' }, /^count: write a number/],
   [{ anything: 'text' }, /^anything: this is not JSON/],

@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject, memberOf, parseJson, stringifyJson } from 'pawl/client';
+import { type Json, type JsonObject, memberOf, parseJson, stringifyJson } from 'pawl/client';
+import { objectIn } from '#client/json-parts';
 
 /** One key of a form that is drawn from a JSON Schema. Whatever has no simpler shape is typed as JSON. */
 export interface Field {
@@ -33,7 +34,7 @@ function shapeOf(schema: Json): Field['shape'] {
 export function fieldsOf(schema: Json | undefined, choices = new Map<string, string[]>()): Field[] {
   const properties = memberOf(schema, 'properties');
   const required = listOf(memberOf(schema, 'required')).filter((name) => typeof name === 'string');
-  const described = Object.entries(isJsonObject(properties) ? properties : {});
+  const described = Object.entries(objectIn(properties));
   const bare = required
     .filter((name) => memberOf(properties, name) === undefined)
     .map((name) => [name, {}] as const);
@@ -61,26 +62,22 @@ export function readJsonField(name: string, text: string): Json {
   }
 }
 
-/** What was typed, as a request's input. A field that was left empty is left out. */
+/** What was typed, as a request's input. A field that was left empty is left out, for the server to fill in. */
 export function readFields(fields: Field[], typed: Typed): JsonObject {
-  const entries = fields.flatMap(({ name, shape, required }): [string, Json][] => {
-    const given = typedFor(typed, name) ?? (shape === 'flag' && required ? false : '');
+  const entries = fields.flatMap((field): [string, Json][] => {
+    const { name, shape, required, fallback } = field;
+    const given = typedFor(typed, name) ?? (shape === 'flag' && required ? fallback === true : '');
     if (given === '' || (Array.isArray(given) && given.length === 0)) return [];
-    if (typeof given !== 'string') return [[name, given]];
-    if (shape === 'lines')
-      return [
-        [
-          name,
-          given
-            .split('\n')
-            .map((line) => line.trim())
-            .filter(Boolean),
-        ],
-      ];
-    if (shape === 'number' && !/^-?\d+(\.\d+)?$/.test(given.trim()))
-      throw new Error(`${name}: write a number with digits and at most a point, as in 1250.5.`);
-    if (shape === 'number') return [[name, parseJson(given.trim().replace(/^(-?)0+(?=\d)/, '$1'))]];
-    return [[name, shape === 'json' ? readJsonField(name, given) : given]];
+    return [[name, typeof given === 'string' ? readText(field, given) : given]];
   });
   return Object.fromEntries(entries);
+}
+
+function readText({ name, shape }: Field, text: string): Json {
+  if (shape === 'json') return readJsonField(name, text);
+  if (shape === 'lines') return text.split('\n').flatMap((line) => line.trim() || []);
+  if (shape !== 'number') return text;
+  if (!/^-?\d+(\.\d+)?$/.test(text.trim()))
+    throw new Error(`${name}: write a number with digits and at most a point, as in 1250.5.`);
+  return parseJson(text.trim().replace(/^(-?)0+(?=\d)/, '$1'));
 }

@@ -19,9 +19,6 @@ export const NAMING_KEYS = new Map<string, Collection>([
 
 export const nounOf = (collection: Collection) => collection.slice(0, -1);
 
-export const collectionOfKind = (kind: string): Collection =>
-  RESOURCES.find((each) => nounOf(each) === kind) ?? 'automations';
-
 /** Anyone may declare what they will then own, but only an operator a connection. */
 export function useMayDeclare(collection: Collection): boolean {
   return useSession().me.operator || collection !== 'connections';

@@ -1,4 +1,3 @@
-import { TextInput } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { Boxes, Search } from 'lucide-react';
 import type { DataRecord } from 'pawl/client';
@@ -11,6 +10,7 @@ import { Empty } from '../parts/empty.js';
 import { brief } from '../parts/format.js';
 import { Loaded } from '../parts/loaded.js';
 import { Panel } from '../parts/page.js';
+import { SearchBox } from '../parts/search-box.js';
 import { type Column, PagedTable, Pager } from '../parts/table.js';
 import { When } from '../parts/when.js';
 import { withQuery } from '../shell/location.js';
@@ -50,20 +50,7 @@ export function ModelData({ name: model }: { name: string }) {
     </Empty>
   );
   return (
-    <Panel
-      title="Records"
-      tools={
-        <TextInput
-          size="xs"
-          type="search"
-          aria-label="Find by name"
-          placeholder="Find by name"
-          leftSection={<Search />}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
-      }
-    >
+    <Panel title="Records" tools={<SearchBox label="Find by name" value={typed} onChange={setTyped} />}>
       <PagedTable pages={pages} columns={columns} keyOf={({ id }) => id} empty={empty} />
       {open !== null && (
         <Details title={`Versions of ${open}`} onClose={() => setOpen(null)}>

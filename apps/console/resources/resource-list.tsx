@@ -1,6 +1,7 @@
 import { Boxes, type LucideIcon, Plug, Rows3, Workflow } from 'lucide-react';
-import { isJsonObject, type Json, memberOf, type StoredDocument } from 'pawl/client';
+import { type Json, memberOf, type StoredDocument } from 'pawl/client';
 import { Link } from 'wouter';
+import { listIn, objectIn } from '#client/json-parts';
 import { usePages } from '../api/reading.js';
 import { Empty } from '../parts/empty.js';
 import { brief, titled } from '../parts/format.js';
@@ -16,7 +17,7 @@ interface Listing {
   facts: Record<string, (document: StoredDocument) => string>;
 }
 
-const keysOf = (value: Json | undefined) => Object.keys(isJsonObject(value) ? value : {}).join(', ');
+const keysOf = (value: Json | undefined) => Object.keys(objectIn(value)).join(', ');
 
 const LISTINGS: Record<ResourceCollection, Listing> = {
   threads: {
@@ -34,7 +35,10 @@ const LISTINGS: Record<ResourceCollection, Listing> = {
     about: 'Graphs of steps. A step whose guard says that it is done is skipped.',
     advice: 'Declare a model first, then a workflow whose steps call its methods.',
     facts: {
-      Steps: ({ steps }) => (steps as Json[]).map((step) => brief(memberOf(step, 'name'))).join(', '),
+      Steps: ({ steps }) =>
+        listIn(steps)
+          .map((step) => brief(memberOf(step, 'name')))
+          .join(', '),
     },
   },
   models: {

@@ -2,6 +2,7 @@ import { Button } from '@mantine/core';
 import type { Run, StepEntry } from 'pawl/client';
 import { useState } from 'react';
 import { Link } from 'wouter';
+import { stateOf, type StepState } from '#client/runs';
 import { useRead } from '../api/reading.js';
 import { JsonCode } from '../parts/code.js';
 import { several } from '../parts/format.js';
@@ -10,7 +11,6 @@ import { FaultNotice, Notice } from '../parts/notice.js';
 import { Labelled } from '../parts/page.js';
 import { LOOKS } from '../parts/status.js';
 import { Resolve } from './run-actions.js';
-import { stateOf, type StepState } from './steps.js';
 
 /** Outputs come for a whole run at once, so those of a larger one are fetched only when asked for. */
 const FEW_ENTRIES = 200;

@@ -1,7 +1,8 @@
 import { NativeSelect } from '@mantine/core';
 import { CirclePlay } from 'lucide-react';
-import type { RunStatus, RunSummary } from 'pawl/client';
+import type { RunSummary } from 'pawl/client';
 import { Link } from 'wouter';
+import { RUN_STATUSES } from '#client/runs';
 import { LIVE_MS, usePages } from '../api/reading.js';
 import { Empty } from '../parts/empty.js';
 import { elapsed, titled } from '../parts/format.js';
@@ -10,8 +11,6 @@ import { Status } from '../parts/status.js';
 import { type Column, PagedTable } from '../parts/table.js';
 import { useNow, When } from '../parts/when.js';
 import { useQueryString } from '../shell/location.js';
-
-const STATUSES: RunStatus[] = ['running', 'suspended', 'failed', 'succeeded', 'cancelled'];
 
 export function Duration({ run: { started_at, finished_at } }: { run: RunSummary }) {
   const now = useNow();
@@ -41,7 +40,7 @@ const COLUMNS: Column<RunSummary>[] = [
 
 export function RunList({ workflow }: { workflow?: string }) {
   const [query, setQuery] = useQueryString();
-  const status = STATUSES.find((each) => each === query.get('status'));
+  const status = RUN_STATUSES.find((each) => each === query.get('status'));
   const pages = usePages(
     ['runs', workflow, status],
     (client, after) => client.runs(workflow, { status, after, limit: 25 }),
@@ -49,7 +48,7 @@ export function RunList({ workflow }: { workflow?: string }) {
   );
   const options = [
     { value: '', label: 'Any status' },
-    ...STATUSES.map((value) => ({ value, label: titled(value) })),
+    ...RUN_STATUSES.map((value) => ({ value, label: titled(value) })),
   ];
   const empty = (
     <Empty

@@ -85,7 +85,7 @@ function RunView({ run }: { run: Run }) {
       about={about}
       actions={actions}
     >
-      <div className="columns run">
+      <div className="columns">
         <Panel title="Steps" tools={<Legend />}>
           {isDrawable(steps) ? (
             <StepGraph steps={steps} chosen={step.name} onChoose={choose} />
@@ -95,7 +95,7 @@ function RunView({ run }: { run: Run }) {
         </Panel>
         <StepPanel key={step.name} run={run} step={step} steps={steps} mayWrite={mayWrite} />
       </div>
-      <div className="columns run">
+      <div className="columns">
         <RunEvents run={run} />
         <Panel title="Inputs">
           <div className="stack tight padded">

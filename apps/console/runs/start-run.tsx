@@ -3,6 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { isJsonObject, type JsonObject, type PlannedStep } from 'pawl/client';
 import { useState } from 'react';
+import { byStep, tally } from '#client/runs';
 import { useChange } from '../api/changing.js';
 import { useDocument } from '../api/reading.js';
 import { Dialog } from '../parts/dialog.js';
@@ -96,25 +97,23 @@ function StartDialog({
 }
 
 function Plan({ steps }: { steps: PlannedStep[] }) {
-  const tallies = new Map<string, Map<PlannedStep['plan'], number>>();
-  for (const { name, plan } of steps) {
-    const tally = tallies.get(name) ?? new Map<PlannedStep['plan'], number>();
-    tallies.set(name, tally.set(plan, (tally.get(plan) ?? 0) + 1));
-  }
-  const chips = (tally: Map<PlannedStep['plan'], number>) => (
-    <span className="row">
-      {[...tally].map(([plan, count]) => (
-        <Status
-          key={plan}
-          state={PLANS[plan][0]}
-          label={`${count > 1 || tally.size > 1 ? whole(count) : ''} ${PLANS[plan][1]}`}
-        />
-      ))}
-    </span>
-  );
+  const chips = (entries: PlannedStep[]) => {
+    const plans = entries.map(({ plan }) => plan);
+    return (
+      <span className="row">
+        {tally(plans, [...new Set(plans)]).map(([plan, count]) => (
+          <Status
+            key={plan}
+            state={PLANS[plan][0]}
+            label={`${plans.length > 1 ? whole(count) : ''} ${PLANS[plan][1]}`}
+          />
+        ))}
+      </span>
+    );
+  };
   return (
     <Labelled label="What a run would do now">
-      <Facts facts={[...tallies].map(([name, tally]) => [name, chips(tally)])} />
+      <Facts facts={byStep(steps).map((entries) => [entries[0].name, chips(entries)])} />
       <p className="small wrap">{steps.find(({ error }) => error)?.error?.message}</p>
     </Labelled>
   );

@@ -1,6 +1,7 @@
 import type { Run, StepEntry } from 'pawl/client';
 import { useState } from 'react';
 import { Link } from 'wouter';
+import { stateOf, type StepState } from '#client/runs';
 import { Code } from '../parts/code.js';
 import { Details, Opener } from '../parts/details.js';
 import { brief, whole } from '../parts/format.js';
@@ -9,7 +10,7 @@ import { Status } from '../parts/status.js';
 import { type Column, pageOf, Pager, Table } from '../parts/table.js';
 import { Outcome } from './outcome.js';
 import { ResumeRun } from './run-actions.js';
-import { guardOf, labelOf, stateOf, type Step, type StepState, taskOf } from './steps.js';
+import { guardOf, labelOf, type Step, taskOf } from './steps.js';
 
 const PAGE = 8;
 

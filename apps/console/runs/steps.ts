@@ -1,7 +1,8 @@
 import type { Json, Run, StepEntry } from 'pawl/client';
+import { byStep, stateOf, type StepState, tally } from '#client/runs';
 
 /** A step as the server has checked it. */
-export interface StepDefinition {
+interface StepDefinition {
   name: string;
   task: { modelName?: string; method?: string; workflow?: string; approval?: unknown };
   depends?: (string | { step: string; on?: string })[];
@@ -11,7 +12,7 @@ export interface StepDefinition {
 }
 
 /** What needs a person comes first. A step takes the first that any of its iterations has. */
-export const STEP_STATES = [
+export const STEP_STATES: StepState[] = [
   'uncertain',
   'approval',
   'running',
@@ -22,9 +23,7 @@ export const STEP_STATES = [
   'succeeded',
   'guarded',
   'skipped',
-] as const;
-
-export type StepState = (typeof STEP_STATES)[number];
+];
 
 export interface Step extends StepDefinition {
   state: StepState;
@@ -36,25 +35,14 @@ export interface Step extends StepDefinition {
   needs: { step: string; on: string }[];
 }
 
-export function stateOf({ status, reason }: Pick<StepEntry, 'status' | 'reason'>): StepState {
-  if (status === 'skipped') return reason === 'guarded' ? 'guarded' : 'skipped';
-  if ((status !== 'running' && status !== 'pending') || reason === null) return status;
-  return reason === 'approval' ? 'approval' : reason === 'retry' ? 'retrying' : 'waiting';
-}
-
 export const labelOf = (state: StepState) => (state === 'approval' ? 'needs approval' : state);
 
 export function stepsOf(run: Run): Step[] {
   const definitions = run.definition.steps as unknown as StepDefinition[];
-  const byStep = new Map(definitions.map(({ name }) => [name, [] as StepEntry[]]));
-  for (const entry of run.steps) byStep.get(entry.name)!.push(entry);
+  const entriesOf = new Map(byStep(run.steps).map((entries) => [entries[0].name, entries]));
   return definitions.map((definition) => {
-    const entries = byStep.get(definition.name)!;
-    const states = entries.map(stateOf);
-    const counts = STEP_STATES.map((state): [StepState, number] => [
-      state,
-      states.filter((each) => each === state).length,
-    ]).filter(([, count]) => count > 0);
+    const entries = entriesOf.get(definition.name)!;
+    const counts = tally(entries.map(stateOf), STEP_STATES);
     const needs = (definition.depends ?? []).map((need) =>
       typeof need === 'string' ? { step: need, on: 'succeeded' } : { on: 'succeeded', ...need },
     );
@@ -64,7 +52,7 @@ export function stepsOf(run: Run): Step[] {
       counts,
       needs,
       state: counts[0]![0],
-      hasIterations: entries[0]!.index !== null,
+      hasIterations: entries[0].index !== null,
     };
   });
 }

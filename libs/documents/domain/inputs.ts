@@ -1,3 +1,4 @@
+import { objectIn } from '#client/json-parts';
 import { isJsonObject, type Json, type JsonObject, memberOf, setMember } from '#expression/json';
 import { describeFinding, type Finding, within } from './finding.js';
 import { compileUserSchema } from './user-schema.js';
@@ -8,8 +9,7 @@ export type ReadInputs = (given: Json) => JsonObject | string;
 
 export function compileInputs(schema: Json | undefined): ReadInputs {
   const check = schema === undefined ? () => [] : compileUserSchema(schema);
-  const properties = memberOf(schema, 'properties');
-  const defaults = Object.entries(isJsonObject(properties) ? properties : {})
+  const defaults = Object.entries(objectIn(memberOf(schema, 'properties')))
     .map(([name, property]) => [name, memberOf(property, 'default')] as const)
     .filter(([, value]) => value !== undefined);
   return (given) => {

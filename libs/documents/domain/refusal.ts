@@ -1,6 +1,7 @@
-import type { DocumentFinding, StoredDocument } from '#client/answers';
+import type { DocumentFinding } from '#client/answers';
+import { objectIn } from '#client/json-parts';
 import { Problem } from '#client/problem';
-import { isJsonObject, type Json } from '#expression/json';
+import type { Json } from '#expression/json';
 import { describeFinding } from './finding.js';
 import { excerpt, quote } from './wording.js';
 
@@ -12,10 +13,8 @@ const ACCESS_STATUS: Record<string, number> = { forbidden: 403, authority_requir
 export function refusal(findings: DocumentFinding[], documents: Json[]): Problem {
   const denial = findings.find(({ code }) => code in ACCESS_STATUS);
   const first = denial ?? findings[0]!;
-  const document = documents[first.document];
-  const isNamed =
-    isJsonObject(document) && typeof document.kind === 'string' && typeof document.name === 'string';
-  const { kind, name } = isNamed ? (document as StoredDocument) : { kind: '', name: '' };
+  const { kind, name } = objectIn(documents[first.document]);
+  const isNamed = typeof kind === 'string' && typeof name === 'string';
   const place = isNamed ? `${excerpt(kind)} ${quote(name)}` : `document ${first.document + 1}`;
   const others = findings.length > 1 ? ` (and ${findings.length - 1} more)` : '';
   const detail = `Nothing was applied. In ${place}, ${describeFinding(first)}${others}`;

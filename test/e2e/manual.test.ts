@@ -76,6 +76,18 @@ it.runIf(canHave('python3'))(
   },
 );
 
+it("the CLI's page feeds, tries and grants as written", async () => {
+  const order = (id) => ({ id, status: 'paid', quantity: 1, price: id });
+  await run(`echo '${JSON.stringify({ data: order(6) })}' > events.jsonl
+    echo '${JSON.stringify([order(7), order(8)])}' > orders.json`);
+  // Neither of the commands that follow a file would end.
+  const script = blocks('docs/cli.md', 'sh').join('').replace('tail -f', 'tail').replace(' --watch', '');
+  expect(await run(script)).toMatch(
+    /1 event .*2 events .*1 event .*Nothing was written.*Granted fulfilment read/s,
+  );
+  await expect.poll(() => system.sql('select id from paid_orders where id > 5')).toHaveLength(3);
+});
+
 it('every document in the manual is valid', async () => {
   await system.sql('create table if not exists paid_orders (id bigint primary key, total numeric)');
   const documents = [

@@ -6,12 +6,14 @@ import { tableSink } from '#ports/postgres/table-sink';
 import { tableSource } from '#ports/postgres/table-source';
 import { threadSink } from '#ports/thread/thread-sink';
 import { threadSource } from '#ports/thread/thread-source';
+import { runsSource } from '#ports/workflow/runs-source';
+import { workflowSink } from '#ports/workflow/workflow-sink';
 import { checkAutomation } from './check-automation.js';
 import { syncKind } from './sync.js';
 
 const byName = (...ports) => new Map(ports.map((port) => [port.name, port]));
-const sources = byName(fileSource, changesSource, tableSource, threadSource);
-const sinks = byName(httpSink, tableSink, threadSink);
+const sources = byName(fileSource, changesSource, tableSource, threadSource, runsSource);
+const sinks = byName(httpSink, tableSink, threadSink, workflowSink);
 const catalog = {
   sources,
   sinks,
@@ -24,8 +26,14 @@ const thread = (type?) => ({ port: 'thread', config: { thread: 't', ...(type && 
 const table = (port, more = {}) => ({ port, config: { connection: 'c', table: 't', ...more } });
 const into = table('postgres.table', { key: 'id' });
 const http = (more) => ({ port: 'http', config: { connection: 'c', path: '/', ...more } });
+const endsOf = (workflow?) => ({ port: 'workflow.runs', config: { ...(workflow && { workflow }) } });
+const alert = { port: 'workflow', config: { workflow: 'alert' } };
 
 it.each([
+  [{ source: endsOf(), sink: alert }, /^error .*without end/],
+  [{ source: endsOf('alert'), sink: alert }, /^error .*without end/],
+  [{ source: endsOf('other'), sink: alert }, /^$/],
+  [{ source: endsOf(), sink: alert, transform: { filter: 'payload.workflow != "alert"' } }, /^$/],
   [{ source: thread(), sink: thread('b') }, /^error .*without end/],
   [{ source: thread('a'), sink: thread('a') }, /^error .*without end/],
   [{ source: thread('a'), sink: thread('b') }, /^$/],

@@ -42,3 +42,8 @@ export class DataQuery extends PageQuery {
   @IsOptional() @Matches(/^[^\x00]+$/, { message: '$property must be the name of a record' }) name:
     string | undefined;
 }
+
+/** The versions of one record, which go by number. */
+export class VersionsQuery extends DataQuery {
+  @IsOptional() @Matches(/^\d{1,10}$/, AFTER) override after: string | undefined = undefined;
+}

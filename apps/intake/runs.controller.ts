@@ -14,6 +14,7 @@ import {
   RunQuery,
   RunRequest,
   RunsQuery,
+  VersionsQuery,
 } from './run-requests.js';
 
 @Controller(API)
@@ -91,7 +92,7 @@ export class RunsController {
 
   @Get('models/:name/data')
   async data(@Caller() caller: Principal, @Param('name') name: string, @Query() query: object) {
-    const request = readRequest(DataQuery, query);
+    const request = readRequest('name' in query ? VersionsQuery : DataQuery, query);
     const { id } = await requireLevel(this.database, caller.name, 'read', { collection: 'models', name });
     return listRecords(this.database, id, request);
   }

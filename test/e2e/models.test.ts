@@ -231,6 +231,8 @@ describe('data', () => {
     const page = await system.client.data(kept.name, { name: '7', limit: 40 });
     const versions = [...page.items, ...(await kept.data({ name: '7', after: page.next }))];
     expect(versions.map(({ version }) => version)).toEqual(range(60, 1).reverse());
+    for (const after of ['twice', '9'.repeat(30)])
+      await expect(kept.data({ name: '7', after })).rejects.toMatchObject({ code: 'invalid_request' });
 
     await expireAll();
     expect(await kept.data({ name: '7' })).toEqual([versions[0]]);

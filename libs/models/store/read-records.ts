@@ -83,7 +83,7 @@ export async function listRecords(
 ): Promise<List<DataRecord>> {
   const rows = await (name === undefined
     ? on.query(LATEST, [modelId, after ?? '', limit])
-    : on.query(VERSIONS, [modelId, Number.parseInt(after ?? '') || 2 ** 31, limit, name]));
+    : on.query(VERSIONS, [modelId, after ?? 2 ** 31, limit, name]));
   const items = rows
     .filter(({ attributes }) => attributes !== null)
     .slice(0, limit)

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Directory, DirectoryClient } from '#connections/directory-client';
 import { canonicalJson, type Json } from '#expression/json';
 import type { KeyPage, Page, PageItem, Pull, Pullable, SourceItem } from '#plugin/source';
-import { digest } from './domain/digest.js';
+import { digest } from '../digest.js';
 import type { FormatConfig } from './domain/formats.js';
 import { compileKey, entryOf, type KeyConfig, type KeyOf, type Row } from './domain/items.js';
 import { type KnownFiles, knownOf, NONE_KNOWN, readAmong } from './domain/known-files.js';

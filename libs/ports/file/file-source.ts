@@ -4,6 +4,7 @@ import type { Finding } from '#documents/domain/finding';
 import { closedObject, nameSchema } from '#documents/domain/schema';
 import type { SourcePort } from '#plugin/source';
 import { findingsOf } from '../findings.js';
+import { usesConnection } from '../references.js';
 import { compileKey, keyColumns } from './domain/items.js';
 import { pathFault } from './domain/paths.js';
 import { Unreadable } from './domain/text.js';
@@ -61,7 +62,7 @@ export const fileSource: SourcePort<FileSourceConfig> = {
   },
 
   describe: ({ connection, path, key }) => ({
-    references: [{ collection: 'connections', name: connection, type: 'directory', path: ['connection'] }],
+    references: usesConnection('directory', connection),
     identity: JSON.stringify([connection, path]),
     pace: 'polled',
     // Without a key, an edited row is a new record, and deleting the old one could take the new one's place with it.

@@ -2,7 +2,7 @@ import type { Directory } from '#connections/directory-client';
 import { quote } from '#documents/domain/wording';
 import { DriveFault } from '#plugin/outcome';
 import type { KeyPage, Pull } from '#plugin/source';
-import { sumOf } from './domain/digest.js';
+import { sumOf } from '../digest.js';
 import type { FormatConfig } from './domain/formats.js';
 import { entryOf, type KeyOf, type Row } from './domain/items.js';
 import { Unreadable } from './domain/text.js';

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { escapePath, glob } from 'tinyglobby';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
 import { canonicalJson } from '#expression/json';
-import { digest } from './domain/digest.js';
+import { digest } from '../digest.js';
 import type { ListedFile } from './domain/known-files.js';
 
 /** It keeps no `Stats`, since a folder may hold very many. */

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { pause } from '#host/repeat';
-import { digest } from './domain/digest.js';
+import { digest } from '../digest.js';
 import { type Format, type FormatConfig, formatOf } from './domain/formats.js';
 import type { Row } from './domain/items.js';
 import type { Span } from './domain/rows.js';

@@ -6,6 +6,7 @@ import { type Outcome, refused } from '#plugin/outcome';
 import type { SinkContext, SinkTraits, WriteItem } from '#plugin/sink';
 import { findingsOf } from '../findings.js';
 import { checkItemTemplate, rehearsalOf, seesSource } from '../item-template.js';
+import { usesConnection } from '../references.js';
 import { pathFault, pathMaker } from './domain/paths.js';
 
 export type PathConfig = { connection: string; path: string };
@@ -24,7 +25,7 @@ export const writesFiles = {
   batching: 'page',
   validate: ({ path }: PathConfig) => checkItemTemplate('path', path, pathFault),
   describe: ({ connection, path }: PathConfig): SinkTraits => ({
-    references: [{ collection: 'connections', name: connection, type: 'directory', path: ['connection'] }],
+    references: usesConnection('directory', connection),
     identity: connection,
     seesSource: seesSource(path),
   }),

@@ -12,10 +12,11 @@ import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#expres
 import { DriveFault } from '#plugin/outcome';
 import { readOneValue } from '#threads/domain/one-value';
 import { MalformedInput } from '#threads/domain/split-values';
+import { digest } from '../digest.js';
 import { nextLink } from './domain/link-header.js';
 import { signOfMore } from './domain/more-pages.js';
 import { compilePages, type PagesConfig } from './domain/pages-config.js';
-import { advance, digest, type Position } from './domain/position.js';
+import { advance, type Position } from './domain/position.js';
 
 export interface ReadPage {
   records: Json[];
@@ -46,7 +47,7 @@ const HEADERS = { accept: 'application/json', 'accept-encoding': 'gzip' };
 const ROWS_PER_PAGE_LIMIT = 2;
 const MOST_RECORDS = 25_000;
 
-export const withParameter = (path: string, name: string, value: Json) =>
+const withParameter = (path: string, name: string, value: Json) =>
   withQuery(
     withoutParameters(path, (each) => each === name),
     { [name]: value },

@@ -2,6 +2,7 @@ import { Problem } from '#client/problem';
 import type { HttpClient } from '#connections/http-client';
 import { canonicalJson } from '#expression/json';
 import type { SourcePort } from '#plugin/source';
+import { usesConnection } from '../references.js';
 import { checkPages, type PagesConfig, pagesSchema } from './domain/pages-config.js';
 import { Listings } from './listings.js';
 import { PageReader } from './page-reader.js';
@@ -13,7 +14,7 @@ export const httpPagesSource: SourcePort<PagesConfig> = {
   validate: checkPages,
 
   describe: ({ connection, path, query = {}, items, key }) => ({
-    references: [{ collection: 'connections', name: connection, type: 'http', path: ['connection'] }],
+    references: usesConnection('http', connection),
     identity: canonicalJson([connection, path, query, items, key]),
     pace: 'polled',
     listsKeys: true,

@@ -5,6 +5,7 @@ import { isFinal, NOT_SENT, type Outcome, refused } from '#plugin/outcome';
 import type { SinkPort, WriteItem } from '#plugin/sink';
 import { findingsOf } from '../findings.js';
 import { checkItemTemplate, compileItemTemplate, rehearsalOf, seesSource } from '../item-template.js';
+import { usesConnection } from '../references.js';
 import { encodeToken, subjectFault } from './domain/subject.js';
 import { type Confirm, Publisher } from './publisher.js';
 
@@ -33,7 +34,7 @@ export const publishSink: SinkPort<PublishConfig> = {
   validate: ({ subject }) => checkItemTemplate('subject', subject, subjectFault),
 
   describe: ({ connection, subject }) => ({
-    references: [{ collection: 'connections', name: connection, type: 'nats', path: ['connection'] }],
+    references: usesConnection('nats', connection),
     identity: connection,
     seesSource: seesSource(subject),
   }),

@@ -5,6 +5,7 @@ import { compileExpression } from '#expression/compile';
 import { TRANSFORM_VARIABLES } from '#plugin/kind';
 import type { SourcePort } from '#plugin/source';
 import { findingsOf } from '../findings.js';
+import { usesConnection } from '../references.js';
 import { overlaps, subjectFault } from './domain/subject.js';
 import { MessageReader } from './message-reader.js';
 import { readableStream } from './stream-state.js';
@@ -40,7 +41,7 @@ export const streamSource: SourcePort<StreamConfig> = {
   },
 
   describe: ({ connection, stream, subject, key }) => ({
-    references: [{ collection: 'connections', name: connection, type: 'nats', path: ['connection'] }],
+    references: usesConnection('nats', connection),
     identity: JSON.stringify([connection, stream, subject]),
     keyExpression: key,
     pace: 'listening',

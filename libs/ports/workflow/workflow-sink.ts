@@ -1,10 +1,13 @@
 import { Problem } from '#client/problem';
+import { compileInputs } from '#documents/domain/inputs';
 import { closedObject, nameSchema } from '#documents/domain/schema';
 import { messageOf } from '#documents/domain/wording';
-import { parseJson } from '#expression/json';
+import { documentOf, findResource } from '#documents/store/resources';
+import { isJsonObject, parseJson } from '#expression/json';
 import { DELIVERED, DriveFault, type Outcome, refused } from '#plugin/outcome';
-import type { SinkContext, SinkPort } from '#plugin/sink';
+import type { SinkContext, SinkPort, WriteItem } from '#plugin/sink';
 import type { Threads } from '#threads/threads';
+import type { WorkflowDocument } from '#workflow/graph/domain/workflow';
 import { RunLog } from '#workflow/runs/run-log';
 
 export const workflowSink: SinkPort<{ workflow: string }, SinkContext & { threads: Threads }> = {
@@ -22,13 +25,15 @@ export const workflowSink: SinkPort<{ workflow: string }, SinkContext & { thread
   }),
 
   async rehearse({ workflow }, { threads }, items) {
-    const { readInputs, fields } = await new RunLog(threads.database, threads.bus).graphs.inputsOf(workflow);
+    const stored = await findResource(threads.database, 'workflows', workflow);
+    const schema = stored && documentOf<WorkflowDocument>(stored).inputs;
+    const readInputs = compileInputs(schema);
     const refusals = items.map(({ body }) => readInputs(parseJson(body)));
     return {
       refusals: refusals.map((message) =>
         typeof message === 'string' ? { code: 'invalid_inputs', message } : null,
       ),
-      fields,
+      fields: isJsonObject(schema?.properties) ? Object.keys(schema.properties) : null,
     };
   },
 
@@ -40,11 +45,7 @@ export const workflowSink: SinkPort<{ workflow: string }, SinkContext & { thread
         const found = await log.graphs.current(principal, workflow).catch(asDriveFault);
         await call.fence();
         // No caller's request_id can hold a tab, so none can stand in the way of a delivery.
-        const start = async ({
-          body,
-          deliveryKey,
-          traceparent,
-        }: (typeof items)[number]): Promise<Outcome> => {
+        const start = async ({ body, deliveryKey, traceparent }: WriteItem): Promise<Outcome> => {
           try {
             await log.start(found, {
               principal,

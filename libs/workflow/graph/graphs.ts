@@ -1,9 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Queryable, statement } from '#database/statement';
 import { type Callable, Callables } from '#documents/callables';
-import { compileInputs, type ReadInputs } from '#documents/domain/inputs';
-import { documentOf, findResource } from '#documents/store/resources';
-import { isJsonObject, parseJson } from '#expression/json';
+import { parseJson } from '#expression/json';
 import { compileWorkflow, type Graph } from './domain/graph.js';
 import type { WorkflowDocument } from './domain/workflow.js';
 
@@ -31,16 +29,6 @@ export class Graphs {
   /** Throws a `Problem` if the principal cannot run it. */
   current(principal: string, name: string): Promise<Callable<Graph>> {
     return this.#current.find(principal, name);
-  }
-
-  /** What a run's inputs must be, as far as the stored workflow says, for a preview. */
-  async inputsOf(name: string): Promise<{ readInputs: ReadInputs; fields: string[] | null }> {
-    const resource = await findResource(this.database, 'workflows', name);
-    const schema = resource && documentOf<WorkflowDocument>(resource).inputs;
-    return {
-      readInputs: compileInputs(schema),
-      fields: isJsonObject(schema?.properties) ? Object.keys(schema.properties) : null,
-    };
   }
 
   /** Undefined once the workflow is deleted. */

@@ -3,13 +3,13 @@ import { compileExpression, ExpressionError } from '#expression/compile';
 import { type Json, memberOf } from '#expression/json';
 import { keyText } from '#plugin/key';
 import type { SourceItem } from '#plugin/source';
-import { digest } from './digest.js';
+import { digest } from '../../digest.js';
 import type { Content } from './formats.js';
 
 export type KeyConfig = string | string[] | undefined;
 export type Row = Content & { line: number; start: number; end: number };
 
-export const KEY_VARIABLES = ['payload', 'file'];
+const KEY_VARIABLES = ['payload', 'file'];
 const KEPT_OF_BAD_ROW = 4096;
 
 /** The columns of a key that only names columns, or null if it works something out. */

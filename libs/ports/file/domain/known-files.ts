@@ -1,4 +1,4 @@
-import { sumOf } from './digest.js';
+import { sumOf } from '../../digest.js';
 
 export interface ListedFile {
   path: string;

@@ -8,7 +8,7 @@ const NAME_BYTES = 240;
 const PATH_BYTES = 2048;
 
 /** Percent-encodes what would end a name or hide the file. `.` and `..` are left, to be refused. */
-export function encodeName(text: string): string {
+function encodeName(text: string): string {
   const escape = (found: string) => (found === '.' ? '%2E' : encodeURIComponent(found));
   return text.toWellFormed().replaceAll(/[/\\%\p{Cc}]|^\.(?!\.?$)/gu, escape);
 }

@@ -1,4 +1,4 @@
-import { numberOf } from './digest.js';
+import { numberOf } from '../../digest.js';
 
 /** These bound the memory at 32 MiB for the rows and about 10 MB for the repeats. */
 const MOST_ROWS = 2 ** 21;

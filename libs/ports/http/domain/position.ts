@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { digest } from '../../digest.js';
 
 /** Where a listing stands. It has the same few fields however long the listing is. */
 export type Position = {
@@ -16,8 +16,6 @@ export const FIRST_PAGE: Position = { page: 1, path: null, landmark: null, empty
 
 const MOST_EMPTY_PAGES = 1000;
 const LONGEST_PATH = 16_384;
-
-export const digest = (text: string) => hash('sha256', text, 'base64url').slice(0, 22);
 
 /**
  * The position after a page, or why the listing cannot go on. The landmark moves at pages 1, 2, 4, 8 and so on

@@ -5,7 +5,7 @@ import { type Evaluate, ExpressionError } from '#expression/compile';
 import { canonicalJson, type Json, stringifyJson } from '#expression/json';
 import { keyText } from '#plugin/key';
 import type { PageItem, SourceItem } from '#plugin/source';
-import { digest } from './position.js';
+import { digest } from '../../digest.js';
 
 const KEPT_OF_OVERSIZED = 1024;
 

@@ -5,6 +5,7 @@ import { type Finding, within } from '#documents/domain/finding';
 import { closedObject, nameSchema } from '#documents/domain/schema';
 import { compileExpression } from '#expression/compile';
 import { SINK_VARIABLES, type SinkTraits } from '#plugin/sink';
+import { usesConnection } from '../../references.js';
 
 export type Route = { path: string; method?: string; headers?: Record<string, string> };
 export type HttpSinkConfig = Route & { connection: string; ref?: string; update?: Route; delete?: Route };
@@ -72,7 +73,7 @@ export function checkSink(config: HttpSinkConfig): Finding[] {
 export function describeSink(config: HttpSinkConfig): SinkTraits {
   const { connection, path, headers, ref, update, delete: remove } = config;
   return {
-    references: [{ collection: 'connections', name: connection, type: 'http', path: ['connection'] }],
+    references: usesConnection('http', connection),
     identity: `${connection} ${collectionOf(config)}`,
     seesSource: JSON.stringify([path, headers, update, remove]).includes('${{'),
     givesRefs: ref !== undefined,

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type pg from 'pg';
 import type { PageItem, Pull } from '#plugin/source';
 import type { Entry } from '../domain/change-queue.js';
 import { parseRow, type StreamedColumn, type Tuple } from '../domain/pgoutput.js';
@@ -6,7 +7,7 @@ import { fetchRows, rowSql } from '../read/fetch-rows.js';
 import { ItemMaker, type Row } from '../read/items.js';
 import type { SourceColumn } from '../read/relation.js';
 import { columnSql, type Selection } from '../read/selection.js';
-import type { Reading, TableReader } from '../read/table-reader.js';
+import type { TableReader } from '../read/table-reader.js';
 import { sourceGap } from './slot.js';
 
 const RETRY_MS = 5;
@@ -109,24 +110,20 @@ export class ChangeItems {
       left join lateral (select * from ${relation.sql} s where ${key.map((column) => `s.${columnSql(column)} = ${logged(column)}`).join(' and ')} limit 1) s on true,
       lateral (select ${whole.join(', ')} from (select ${stored.join(', ')}) r) t
       order by change.place`;
-    return this.table.read(pull.signal, async (reading) => {
+    return this.table.read(pull.signal, async ({ session }) => {
       await whenVisible(
-        reading,
+        session,
         changes.map(({ entry }) => entry),
         pull.signal,
       );
       const tuples = JSON.stringify(changes.map(({ after }) => after));
-      return (await fetchRows(reading.session, sql, [tuples], pull)).rows;
+      return (await fetchRows(session, sql, [tuples], pull)).rows;
     });
   }
 }
 
 /** A commit reaches the log before other sessions see it, and long before if it waits for a standby. */
-export async function whenVisible(
-  { session }: Pick<Reading, 'session'>,
-  entries: Entry[],
-  signal: AbortSignal,
-) {
+export async function whenVisible(session: pg.ClientBase, entries: Entry[], signal: AbortSignal) {
   const xids = [...new Set(entries.map(({ transaction }) => transaction.xid))];
   const running = `select from unnest($1::xid[]) x, pg_current_snapshot() s
     where age(x) <= age(pg_snapshot_xmax(s)::xid) or x in (select pg_snapshot_xip(s)::xid) limit 1`;

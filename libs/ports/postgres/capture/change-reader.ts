@@ -140,7 +140,7 @@ export class ChangeReader implements Pullable {
   /** Reads the catalog as of these changes. Rows that have changed without a word in the log are copied again. */
   async #review(cursor: Cursor, entries: Entry[], signal: AbortSignal): Promise<Cursor> {
     if (entries.length > 0)
-      await this.table.client.reading(signal, (session) => whenVisible({ session }, entries, signal));
+      await this.table.client.reading(signal, (session) => whenVisible(session, entries, signal));
     this.table.forget();
     const reading = await this.table.read(signal, (found) => Promise.resolve(found));
     const { layout, columns } = reading;

@@ -4,7 +4,7 @@ import type { PostgresClient } from '#connections/postgres';
 import { DriveFault } from '#plugin/outcome';
 import { assertFit } from '../config.js';
 import { parseLsn } from '../domain/pgoutput.js';
-import { describeRelation, type Relation } from '../read/relation.js';
+import type { Relation } from '../read/relation.js';
 import { select, type SourceConfig } from '../read/selection.js';
 import { HORIZON } from '../read/table-reader.js';
 import { checkCapture, WOULD_REFUSE_WRITES } from './capture-fit.js';
@@ -103,10 +103,7 @@ export class Slot {
 
   /** A table that has lost its replica identity is let go, because its writers come first. */
   async #fitting(session: pg.ClientBase): Promise<Relation> {
-    const selection = select(
-      await describeRelation(session, this.config.table, this.client.name),
-      this.config,
-    );
+    const selection = await select(session, this.config);
     const findings = [...selection.findings, ...(await checkCapture(session, selection))];
     if (findings.some(({ code }) => code === WOULD_REFUSE_WRITES))
       await this.#drop(session, AbortSignal.timeout(CREATE_MS));

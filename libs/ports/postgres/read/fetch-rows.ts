@@ -43,7 +43,10 @@ export async function fetchRows(
     const fetch = { text: `fetch ${batch} from page`, rowMode: 'array', types: AS_TEXT };
     const query = session.query(new pg.Query<Row>(fetch)).on('row', (row) => {
       if (rows.length === limit || bytes >= maxBytes) following ??= row;
-      else bytes += rowSize(rows[rows.push(row) - 1]!);
+      else {
+        rows.push(row);
+        bytes += rowSize(row);
+      }
     });
     await once(query, 'end');
     if (following || rows.length < expected) return { rows, following };

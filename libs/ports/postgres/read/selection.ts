@@ -4,7 +4,7 @@ import { quote, suggest } from '#documents/domain/wording';
 import type { JsonObject } from '#expression/json';
 import type { Layout } from '../domain/layout.js';
 import { orNull } from '../domain/values.js';
-import type { Relation, SourceColumn } from './relation.js';
+import { describeRelation, type Relation, type SourceColumn } from './relation.js';
 
 export type SourceConfig = {
   connection: string;
@@ -30,7 +30,11 @@ export const listSql = (columns: readonly SourceColumn[], prefix = '') =>
   columns.map((column) => prefix + columnSql(column)).join(', ');
 
 /** The selection can be read only if the findings hold no error. */
-export function select(relation: Relation, config: SourceConfig): Selection & { findings: Finding[] } {
+export async function select(
+  session: pg.ClientBase,
+  config: SourceConfig,
+): Promise<Selection & { findings: Finding[] }> {
+  const relation = await describeRelation(session, config.table, config.connection);
   const findings: Finding[] = [];
   const byName = new Map(relation.columns.map((column) => [column.name, column]));
   const named = (names: string | string[] | undefined, field: string) =>

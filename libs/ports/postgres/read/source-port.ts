@@ -4,7 +4,6 @@ import type { Finding } from '#documents/domain/finding';
 import { DriveFault } from '#plugin/outcome';
 import type { SourceContext, SourcePort } from '#plugin/source';
 import { CHECK_MS, columnList, uncheckable, validateTableName } from '../config.js';
-import { describeRelation } from './relation.js';
 import { payloadSchema, select, type Selection, type SourceConfig } from './selection.js';
 import { TableReader } from './table-reader.js';
 
@@ -34,7 +33,7 @@ export function checkSource(
 ): Promise<Finding[]> {
   return client
     .reading(AbortSignal.timeout(CHECK_MS), async (session) =>
-      checkMore(select(await describeRelation(session, config.table, client.name), config), session),
+      checkMore(await select(session, config), session),
     )
     .catch(uncheckable);
 }

@@ -4,7 +4,6 @@ import { signatureSql, tableSql } from '../table.js';
 import { assertFit } from '../config.js';
 import type { Layout } from '../domain/layout.js';
 import { TEXT_SETTINGS } from '../domain/values.js';
-import { describeRelation } from './relation.js';
 import { layoutOf, select, type Selection, type SourceConfig, type Stored } from './selection.js';
 
 /** A read-only transaction, and what was true as it began. */
@@ -90,10 +89,7 @@ export class TableReader {
   }
 
   async #select(session: pg.ClientBase): Promise<Selection> {
-    const selection = select(
-      await describeRelation(session, this.config.table, this.client.name),
-      this.config,
-    );
+    const selection = await select(session, this.config);
     assertFit(selection.findings);
     return selection;
   }

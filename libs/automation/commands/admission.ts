@@ -11,8 +11,9 @@ import type { Catalog } from '#plugin/catalog';
 import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
 import type { Automation } from './domain/automation.js';
 import { type Instruction, levelOf } from './domain/command.js';
-import { objection, wiringOf } from './domain/decide.js';
+import { objection } from './domain/decide.js';
 import { protectedChanges } from './domain/protected.js';
+import { wiringOf } from './domain/wiring.js';
 
 /**
  * Who may send what. Intake asks before it appends a command, and the dispatcher asks again in the
@@ -31,12 +32,11 @@ export class Admission {
     instruction: Instruction,
     stored: Automation | undefined,
   ): Promise<void> {
-    if (stored || instruction.command !== 'install') {
-      if (!stored) throw notFound('automations', name);
-      await requireLevel(this.on, principal, levelOf(instruction), { collection: 'automations', name });
-    }
+    if (!stored && instruction.command === 'install') return;
+    if (!stored) throw notFound('automations', name);
+    await requireLevel(this.on, principal, levelOf(instruction), { collection: 'automations', name });
     if (instruction.command === 'set_execution_identity')
-      await this.#identity(principal, instruction.input.principal, stored!);
+      await this.#identity(principal, instruction.input.principal, stored);
   }
 
   /** Throws unless the principal may put the document in force. */

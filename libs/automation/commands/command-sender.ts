@@ -8,14 +8,13 @@ import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
 import { isName } from '#documents/domain/schema';
 import { quote } from '#documents/domain/wording';
-import { type JsonObject, parseJson } from '#expression/json';
 import { pause } from '#host/repeat';
 import type { Catalog } from '#plugin/catalog';
 import { Admission } from './admission.js';
 import type { Automation } from './domain/automation.js';
 import type { Instruction } from './domain/command.js';
 import { automationByName } from './store/automations.js';
-import { type CommandRecord, findRecord, fingerprintOf, reserve } from './store/records.js';
+import { type CommandRecord, findRecord, fingerprintOf, reportOf, reserve } from './store/records.js';
 import { appendCommand } from './store/stream.js';
 
 export interface Sending {
@@ -94,8 +93,8 @@ export class CommandSender {
   }
 }
 
-export function answerOf({ request_id, generation, state, outcome }: CommandRecord): CommandAnswer {
-  const result = outcome === null ? null : (parseJson(outcome) as JsonObject);
-  if (state === 'refused') throw Problem.from(result as unknown as ProblemBody);
-  return { request_id, generation, state, outcome: result };
+export function answerOf(record: CommandRecord): CommandAnswer {
+  const { state, ...report } = reportOf(record);
+  if (state === 'refused') throw Problem.from(report.outcome as unknown as ProblemBody);
+  return { ...report, state };
 }

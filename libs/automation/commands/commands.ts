@@ -11,7 +11,8 @@ import { asTraceparent } from '#telemetry/traceparent';
 import { answerOf, type CommandSender } from './command-sender.js';
 import { actionOf, type Instruction, readInstruction } from './domain/command.js';
 import { automationByName } from './store/automations.js';
-import { findRecord, listHistory } from './store/records.js';
+import { listHistory } from './store/history.js';
+import { findRecord } from './store/records.js';
 
 export interface CommandBody {
   command: string;

@@ -1,27 +1,22 @@
-import { setImmediate } from 'node:timers/promises';
-import type { PreviewAnswer, PreviewResult, SamplesAnswer } from '#client/answers';
+import type { PreviewAnswer, SamplesAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { SealedConnection } from '#connections/sealed';
-import { wireBytes } from '#delivery/domain/wire';
 import type { SinkClient } from '#delivery/sink-client';
 import type { Finding } from '#documents/domain/finding';
-import { describeBytes, LIMITS } from '#documents/domain/limits';
+import { LIMITS } from '#documents/domain/limits';
 import { messageOf } from '#documents/domain/wording';
 import { type Json, parseJson, stringifyJson } from '#expression/json';
 import type { Methods } from '#models/methods';
 import type { Catalog } from '#plugin/catalog';
 import { DriveFault, refused } from '#plugin/outcome';
 import type { PortUse } from '#plugin/port';
-import type { WriteItem } from '#plugin/sink';
 import type { Pullable, SourceContext, SourceItem, SourcePort } from '#plugin/source';
 import type { AutomationDocument } from '../kinds/domain/blueprint.js';
-import { NO_PROGRESS } from '../ledger/domain/parts.js';
-import { Addresses, NO_ADDRESSES } from '../receipts/domain/addresses.js';
-import { planWrites, type Writes } from '../rounds/domain/plan-writes.js';
 import type { Prepared } from '../rounds/domain/prepare.js';
 import { compileProgram, type Program } from '../rounds/program.js';
 import type { Sources } from '../sources/sources.js';
 import { suggestMap } from './domain/suggest-map.js';
+import { transformSamples } from './transform-samples.js';
 
 export interface SourceJob {
   source: PortUse;
@@ -75,7 +70,7 @@ export class Previewer {
     const items =
       job.samples?.map((payload, index) => sampleItem(program, payload, index)) ??
       (await this.#read({ ...job, source: source! }, LIMITS.messageBytes));
-    const { results, writes } = await transform(program, items, (prepared) =>
+    const { results, writes } = await transformSamples(program, items, (prepared) =>
       this.#call(job, program, prepared),
     );
     const request = {
@@ -179,49 +174,4 @@ function sampleItem({ source }: Program, payload: Json, index: number): SourceIt
     occurredAt: new Date().toISOString(),
     payload,
   };
-}
-
-/** A result for each item, and the writes that the destination would get. With `each`, an output is a list. */
-async function transform(
-  program: Program,
-  items: SourceItem[],
-  call: (prepared: Prepared) => Promise<Prepared>,
-) {
-  const all = await Promise.all(
-    items.map(async (item) => {
-      await setImmediate();
-      const prepared = program.prepare({ change: item.change, load: () => item })!;
-      return prepared.call ? call(prepared) : prepared;
-    }),
-  );
-  const results: PreviewResult[] = [];
-  const writes: { index: number; write: WriteItem }[] = [];
-  let bytes = 0;
-  for (const prepared of all) {
-    const { item, outcome, op, elements } = prepared;
-    if (outcome || op === 'delete') {
-      results.push(outcome && 'error' in outcome ? { error: outcome.error } : { skipped: true });
-      continue;
-    }
-    const { parts } = planWrites(
-      prepared,
-      item.change,
-      NO_PROGRESS,
-      new Addresses(NO_ADDRESSES),
-      program.rules,
-    ) as Writes;
-    const own: WriteItem[] = [];
-    for (const part of parts) {
-      if (bytes <= LIMITS.messageBytes) bytes += wireBytes(own[own.push(part.write()) - 1]!, undefined);
-    }
-    if (bytes > LIMITS.messageBytes) {
-      const message = `The outputs pass a preview's limit of ${describeBytes(LIMITS.messageBytes)}. Give fewer samples.`;
-      results.push({ error: { code: 'preview_too_large', message } });
-    } else {
-      const outputs = own.map(({ body }) => parseJson(body));
-      writes.push(...own.map((write) => ({ index: results.length, write })));
-      results.push({ output: elements ? outputs : outputs[0]! });
-    }
-  }
-  return { results, writes };
 }

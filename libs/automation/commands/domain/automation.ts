@@ -1,28 +1,9 @@
 import type { OpenState } from '#client/answers';
-import type { Use } from '#documents/domain/use';
 import type { JsonObject } from '#expression/json';
-import type { Schedule } from '#plugin/schedule';
 import type { SourceItem, StartPoint } from '#plugin/source';
 import { MAIN_DRIVE } from '../../drives/domain/drive.js';
 import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
-
-/** What a document's ports say about the data that it names. */
-export interface Wiring {
-  sourceIdentity: string;
-  sinkIdentity: string;
-  /** Changes when the keys of records that bring none may be worked out differently. */
-  keying: string;
-  thread: string | null;
-  /** Whether a new start in the source would pass over what it holds already. */
-  startsNow: boolean;
-  isOnce: boolean;
-  /** Without their payloads. */
-  schedules: Schedule[];
-  reconciles: boolean;
-  /** Whether every delivered record gets a receipt. */
-  keepsReceipts: boolean;
-  references: Pick<Use, 'collection' | 'name' | 'level'>[];
-}
+import type { Wiring } from './wiring.js';
 
 /** The fold of an automation's events. */
 export interface Automation {

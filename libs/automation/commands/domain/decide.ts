@@ -1,3 +1,4 @@
+import { notFound } from '#access/domain/level';
 import type { OpenState } from '#client/answers';
 import { Problem } from '#client/problem';
 import { INSTANT_ADVICE, parseInstant } from '#documents/domain/instant';
@@ -7,31 +8,13 @@ import type { Catalog } from '#plugin/catalog';
 import { keyText } from '#plugin/key';
 import type { StartPoint } from '#plugin/source';
 import { MAIN_DRIVE, RECONCILE_DRIVE } from '../../drives/domain/drive.js';
-import { type AutomationDocument, type Blueprint, blueprintOf } from '../../kinds/domain/blueprint.js';
+import { type AutomationDocument, blueprintOf } from '../../kinds/domain/blueprint.js';
 import { cadenceIdentity } from '../../timers/domain/cadence.js';
 import { startOf } from '../../timers/domain/timer.js';
-import { type Automation, type AutomationEvent, type Wiring } from './automation.js';
+import type { Automation, AutomationEvent } from './automation.js';
 import type { Command, LedgerInput } from './command.js';
 import { takeAction } from './take-action.js';
-
-export function wiringOf(blueprint: Blueprint): Wiring {
-  const { kind, document, declaration, source, sink, references, reconcile, keepsReceipts } = blueprint;
-  const transform = kind.transform(document);
-  const mappedKey = sink.traits.keyFields?.map((field) => transform.expressionOf?.(field) ?? document);
-  return {
-    keying: canonicalJson(mappedKey && (source.traits.keyExpression ?? mappedKey)),
-    sourceIdentity: `${source.port.name} ${source.traits.identity}`,
-    // A sink and its at-most-once twin write to the same place, so receipts hold for both.
-    sinkIdentity: `${sink.port.name.replace(/\.once$/, '')} ${sink.traits.identity}`,
-    thread: source.traits.thread ?? null,
-    startsNow: source.config.from === 'now',
-    isOnce: sink.port.delivery === 'at_most_once',
-    schedules: (declaration.schedules ?? []).map(({ payload: _payload, ...schedule }) => schedule),
-    reconciles: reconcile !== null,
-    keepsReceipts,
-    references: references.map(({ collection, name, level }) => ({ collection, name, level })),
-  };
-}
+import { type Wiring, wiringOf } from './wiring.js';
 
 /** The events that a command causes; none if it changes nothing. Throws a `Problem` to refuse it. */
 export function decide(
@@ -42,8 +25,7 @@ export function decide(
 ): AutomationEvent[] {
   const wire = (document: AutomationDocument) => wiringOf(blueprintOf(catalog, document));
   if (!state) {
-    if (command.command !== 'install')
-      throw new Problem(404, 'not_found', `There is no automation named "${command.automation}".`);
+    if (command.command !== 'install') throw notFound('automations', command.automation);
     const { id, principal: owner, input: document } = command;
     const installed = { type: 'installed', id, owner, document, wiring: wire(document) } as const;
     const paused: AutomationEvent[] =
@@ -171,7 +153,8 @@ function driveChanges(before: Wiring | null, after: Wiring, now: number): Automa
 
 function drivesOf({ name, drives }: Automation, drive: string | undefined): string[] {
   const names = Object.keys(drives);
-  if (drive === undefined || names.includes(drive)) return drive === undefined ? names : [drive];
+  if (drive === undefined) return names;
+  if (names.includes(drive)) return [drive];
   throw new Problem(
     404,
     'drive_not_found',

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import type { HistoryEntry, List } from '#client/answers';
 import { type Queryable, replanned, statement } from '#database/statement';
 import { isName } from '#documents/domain/schema';
 import { canonicalJson, type JsonObject, parseJson, stringifyJson } from '#expression/json';
@@ -23,17 +22,26 @@ export interface CommandRecord {
   outcome: string | null;
 }
 
-const COLUMNS =
+export const COLUMNS =
   'id, automation, automation_id, principal, request_id, fingerprint, message, state, generation, outcome';
 
 export const REQUEST_ID = /^[\x20-\x7e]{1,200}$/;
 
 /** The name that the caller sent. */
-const nameOf = (instruction: Instruction) =>
+export const nameOf = (instruction: Instruction) =>
   instruction.command === 'action' ? instruction.action : instruction.command;
 
 export function fingerprintOf(instruction: Instruction): string {
   return hash('sha256', canonicalJson([nameOf(instruction), instruction.input]));
+}
+
+export function reportOf({ request_id, generation, state, outcome }: CommandRecord) {
+  return {
+    request_id,
+    generation,
+    state,
+    outcome: outcome === null ? null : (parseJson(outcome) as JsonObject),
+  };
 }
 
 const FIND = replanned<CommandRecord>(
@@ -132,41 +140,4 @@ const RETIRE = replanned(
 /** Once no automation has the name, its request ids bind only their own senders, and not the name's next owner. */
 export async function retireRecords(on: Queryable, automation: string): Promise<void> {
   await on.query(RETIRE, [automation]);
-}
-
-/** A page ends early once its inputs pass this, so that an answer's size has a bound. */
-const HISTORY_BYTES = 8 * 1024 * 1024;
-
-const HISTORY = replanned<CommandRecord & { number: number; created_at: Date; more: boolean }>(
-  `select * from (
-     select *, sum(octet_length(message)) over newest - octet_length(message) as bytes, lead(true, 1, false) over newest as more
-     from (select ${COLUMNS}, number, created_at from pawl.commands
-           where automation_id = $1 and number < $2 order by number desc limit $3 + 1) page
-     window newest as (order by number desc)) sized
-   where bytes < ${HISTORY_BYTES} order by number desc limit $3`,
-);
-
-/** Newest first. */
-export async function listHistory(
-  on: Queryable,
-  automationId: string,
-  after: string | undefined,
-  limit: number,
-): Promise<List<HistoryEntry>> {
-  const rows = await on.query(HISTORY, [automationId, after ?? Number.MAX_SAFE_INTEGER, limit]);
-  const items = rows.map(({ request_id, message, principal, state, generation, outcome, created_at }) => {
-    const sent = parseJson(message) as unknown as Command;
-    const result = outcome === null ? null : (parseJson(outcome) as JsonObject);
-    return {
-      request_id,
-      command: nameOf(sent),
-      input: sent.input as JsonObject,
-      principal,
-      state,
-      generation,
-      outcome: result,
-      created_at: created_at.toISOString(),
-    };
-  });
-  return { items, next: rows.at(-1)?.more ? String(rows.at(-1)!.number) : null };
 }

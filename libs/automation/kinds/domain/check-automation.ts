@@ -62,11 +62,12 @@ export function checkPort(
 
 function checkRound(document: AutomationDocument): Finding[] {
   const refuse = (key: string, message: string) => [{ path: ['round', key], code: 'invalid_value', message }];
-  if (parseDuration(document.round?.timeout ?? '60s') > parseDuration(LONGEST_ROUND)) {
+  const { timeout, commit_reserve } = document.round ?? {};
+  if (timeout && parseDuration(timeout) > parseDuration(LONGEST_ROUND)) {
     return refuse('timeout', `must be at most ${LONGEST_ROUND}`);
   }
   if (roundSettings(document).workMs >= 100) return [];
-  return document.round?.commit_reserve
+  return commit_reserve
     ? refuse('commit_reserve', 'must be at least 100ms shorter than round.timeout')
     : refuse('timeout', 'leaves a round less than 100ms to work');
 }

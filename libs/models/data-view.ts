@@ -46,7 +46,6 @@ export class DataReader {
 }
 
 export interface Viewer {
-  reader: DataReader;
   principal: string;
   now: () => number;
   /** For `model.method`. */
@@ -67,7 +66,7 @@ export class DataView {
   #pass = 0;
   readonly #functions: Record<string, HostFunction>;
 
-  constructor({ reader, principal, now, ask }: Viewer) {
+  constructor(reader: DataReader, { principal, now, ask }: Viewer) {
     const record = (model: Json, given: Json, version: number | null) => {
       const question = { principal, model: textOf(model), name: nameOf(given), version };
       return this.#read(['record', question.model, question.name, version], () => reader.record(question));

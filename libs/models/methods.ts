@@ -11,7 +11,7 @@ import { ExpressionError, type Scope } from '#expression/compile';
 import { type Json, type JsonObject, stringifyJson } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
 import { NOT_SENT, type Outcome, refused } from '#plugin/outcome';
-import { DataReader, DataView } from './data-view.js';
+import { DataReader, DataView, type Viewer } from './data-view.js';
 import { answerOf, answerWith, type MethodAnswer, type MethodRequest } from './domain/call.js';
 import { compileModel, type Method, methodFault, type Model } from './domain/compile-model.js';
 import type { ModelDocument } from './domain/model.js';
@@ -51,7 +51,7 @@ const REQUEST_BYTES = 6_500_000;
 
 /** Calls models' methods from a worker. Expressions are worked out here, and the sink host does what reaches outside. */
 export class Methods {
-  readonly reader: DataReader;
+  readonly #reader: DataReader;
   readonly #models: Callables<Model>;
 
   constructor(
@@ -59,7 +59,7 @@ export class Methods {
     private readonly bus: Bus,
     catalog: Catalog,
   ) {
-    this.reader = new DataReader(database);
+    this.#reader = new DataReader(database);
     this.#models = new Callables(database, 'models', (document: ModelDocument) =>
       compileModel(catalog, document),
     );
@@ -73,14 +73,17 @@ export class Methods {
     return { ...compiled.methods.get(method)!, modelId: id, label: `${model}.${method}` };
   }
 
+  view(viewer: Viewer): DataView {
+    return new DataView(this.#reader, viewer);
+  }
+
   /** Throws only if Pawl's own database fails, or `beforeSending` does. */
   async call(method: FoundMethod, invocation: Invocation): Promise<MethodAnswer> {
-    const { principal, self, run, idempotencyKey, now } = invocation;
+    const { self, run, idempotencyKey } = invocation;
     const inputs = method.readInputs(invocation.inputs);
     if (typeof inputs === 'string') return answerOf(refused('invalid_inputs', `${method.label}: ${inputs}`));
     const scope = { inputs, self, run, idempotencyKey };
-    const view = () => new DataView({ reader: this.reader, principal, now });
-    const plan = await view().evaluate(method.plan, scope).catch(failureOf);
+    const plan = await this.view(invocation).evaluate(method.plan, scope).catch(failureOf);
     if ('status' in plan) return answerOf(plan);
     const answer =
       plan.kind === 'value'
@@ -88,7 +91,7 @@ export class Methods {
         : await this.#send(plan, method, invocation);
     if (!invocation.author) return { ...answer, writes: [] };
     if (answer.outcome.status !== 'delivered' || method.writes.length === 0) return answer;
-    const written = await this.withWrites(method, answer, view(), scope);
+    const written = await this.withWrites(method, answer, this.view(invocation), scope);
     return plan.kind === 'value' ? written : { ...written, tookEffect: true };
   }
 

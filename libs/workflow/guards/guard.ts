@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { ExpressionError } from '#expression/compile';
 import { ExactNumber, type Json } from '#expression/json';
-import { DataView } from '#models/data-view';
 import { DEFAULT_TIMEOUT_MS, failureOf, type Methods } from '#models/methods';
 import { type Outcome, refused } from '#plugin/outcome';
 import type { Step } from '../graph/domain/graph.js';
@@ -33,12 +32,7 @@ class QuestionFailed extends Error {
 /** Evaluates a step's guard on data as it is now. */
 export async function evaluateGuard(guarding: Guarding): Promise<Verdict> {
   const { methods, principal, step, scope, now } = guarding;
-  const view = new DataView({
-    reader: methods.reader,
-    principal,
-    now,
-    ask: (...question) => ask(guarding, ...question),
-  });
+  const view = methods.view({ principal, now, ask: (...question) => ask(guarding, ...question) });
   try {
     if (isTruthy(await view.evaluate(step.guard!, scope))) return { verdict: 'done' };
   } catch (error) {

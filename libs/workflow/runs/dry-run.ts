@@ -6,7 +6,7 @@ import type { DryRun, PlannedStep } from '#client/run-answers';
 import type { JsonObject } from '#expression/json';
 import type { Methods } from '#models/methods';
 import type { Outcome } from '#plugin/outcome';
-import type { Step, StepExpression } from '../graph/domain/graph.js';
+import { requireInputs, type Step, type StepExpression } from '../graph/domain/graph.js';
 import type { Graphs } from '../graph/graphs.js';
 import { evaluateGuard } from '../guards/guard.js';
 import { isMet } from './domain/progress.js';
@@ -62,14 +62,11 @@ export class DryRunner {
     private readonly methods: Methods,
   ) {}
 
-  async plan({ principal, workflow, inputs: given }: DryRunJob): Promise<StepPlans[]> {
+  async plan({ principal, workflow, inputs }: DryRunJob): Promise<StepPlans[]> {
     const { compiled: graph } = await this.graphs.current(principal, workflow);
-    const inputs = graph.readInputs(given);
-    if (typeof inputs === 'string')
-      throw new Problem(422, 'invalid_inputs', `For the workflow "${workflow}", ${inputs}`);
     const run = {
       ...initialRun(randomUUID(), graph),
-      inputs,
+      inputs: requireInputs(graph, inputs),
       principal,
       startedAt: new Date().toISOString(),
     };
@@ -119,7 +116,7 @@ export class DryRunner {
     const scope = scopeOf(run, step);
     if (!step.forEach) return whole(await guarded(scope));
     if (isUnknown(step.forEach.list)) return whole(planOf('unknown'));
-    const items = await expand(step, scope, { reader: this.methods.reader, principal, now: Date.now });
+    const items = await expand(step, scope, this.methods.view({ principal, now: Date.now }));
     if (!Array.isArray(items)) return whole(failure(items));
     const plans: Plan[] = [];
     while (plans.length < items.length) {

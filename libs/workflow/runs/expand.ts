@@ -1,5 +1,5 @@
 import type { Json } from '#expression/json';
-import { DataView, type Viewer } from '#models/data-view';
+import type { DataView } from '#models/data-view';
 import { failureOf } from '#models/methods';
 import { type Outcome, refused } from '#plugin/outcome';
 import type { Step } from '../graph/domain/graph.js';
@@ -7,9 +7,9 @@ import { MOST_ITERATIONS } from '../graph/domain/workflow.js';
 import type { StepScope } from './domain/scope.js';
 
 /** The items of a `forEach`, or why it has none. */
-export async function expand({ forEach }: Step, scope: StepScope, viewer: Viewer): Promise<Json[] | Outcome> {
+export async function expand({ forEach }: Step, scope: StepScope, view: DataView): Promise<Json[] | Outcome> {
   try {
-    const items = await new DataView(viewer).evaluate(forEach!.list, scope);
+    const items = await view.evaluate(forEach!.list, scope);
     if (!Array.isArray(items)) return refused('expression_failed', 'forEach.in: must give a list');
     if (items.length <= MOST_ITERATIONS) return items;
     return refused(

@@ -1,11 +1,11 @@
 import type { RunFact, RunStatus } from '#client/run-answers';
-import { describeBytes } from '#documents/domain/limits';
+import { describeBytes, exceedsBytes } from '#documents/domain/limits';
 import { stringifyJson } from '#expression/json';
 import type { RecordWrite } from '#models/domain/record';
 import type { Lease } from '#slots/lease';
 import { type Release, WHOLE_STEP } from '../guards/locks.js';
 import { evolve } from './domain/evolve.js';
-import { isFinished, isSettled, RUN_BYTES, type RunState, unitOf } from './domain/run.js';
+import { isFinished, isSettled, parentOf, RUN_BYTES, type RunState, unitOf } from './domain/run.js';
 import type { RunLog } from './run-log.js';
 import type { RunCommit } from './store/commit-runs.js';
 
@@ -70,18 +70,21 @@ export class Journal {
     const at = new Date(this.lease.now()).toISOString();
     let event = { ...given, at };
     let text = stringifyJson(event);
-    if (this.bytes + text.length > RUN_BYTES && 'step' in given)
+    if (exceedsBytes(text, RUN_BYTES - this.bytes) && 'step' in given)
       text = stringifyJson((event = { ...this.#withinLimit(given), at }));
+    const bytes = Buffer.byteLength(text);
     const wasFinished = isFinished(run.status);
     evolve(run, event);
     batch.events.push(text);
-    batch.bytes += text.length;
-    this.bytes += text.length;
+    batch.bytes += bytes;
+    this.bytes += bytes;
     if (!wasFinished && isFinished(run.status)) batch.ending = run.seq;
     if (!('index' in event)) return;
     const { step, index } = event;
-    for (const write of writes)
-      batch.bytes += batch.writes[batch.writes.push({ ...write, run: run.id, step }) - 1]!.attributes.length;
+    for (const write of writes) {
+      batch.writes.push({ ...write, run: run.id, step });
+      batch.bytes += write.attributes.length;
+    }
     if (!run.graph.steps.get(step)!.guard || !isSettled(unitOf(run, step, index))) return;
     this.release(isSettled(unitOf(run, step, null)) ? { step } : { step, iteration: index ?? WHOLE_STEP });
   }
@@ -140,11 +143,11 @@ export class Journal {
   }
 
   async #commit(): Promise<void> {
-    const { id, seq, status, ancestors } = this.run;
+    const { id, seq, status } = this.run;
     const [batch, before] = [this.#next, this.#committed];
     if (!batch || this.#committing) return;
     [this.#committing, this.#next] = [batch, undefined];
-    const tells = status === before.status ? null : (ancestors.at(-1) ?? null);
+    const tells = status === before.status ? null : parentOf(this.run);
     try {
       this.lease.assertHeld();
       const passed = await this.log.commit({

@@ -3,18 +3,17 @@ import { LRUCache } from 'lru-cache';
 import { notFound } from '#access/domain/level';
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
-import { Problem } from '#client/problem';
 import { Batcher } from '#database/batcher';
 import type { Database } from '#database/database';
 import type { Queryable } from '#database/statement';
 import type { Callable } from '#documents/callables';
 import { canonicalJson, type Json, stringifyJson } from '#expression/json';
 import { areCurrent } from '#slots/store';
-import type { Graph } from '../graph/domain/graph.js';
+import { type Graph, requireInputs } from '../graph/domain/graph.js';
 import { Graphs } from '../graph/graphs.js';
 import { decide, type RunCommand } from './domain/decide.js';
 import { evolve, type Logged } from './domain/evolve.js';
-import { initialRun, isFinished, RUN_BYTES, RUNS_ROLE, type RunState } from './domain/run.js';
+import { initialRun, isFinished, parentOf, RUN_BYTES, RUNS_ROLE, type RunState } from './domain/run.js';
 import { runsFinished, runsStarted } from './run-metrics.js';
 import { commitRuns, type RunCommit } from './store/commit-runs.js';
 import { insertRuns, type NewRun, type Requested } from './store/insert-runs.js';
@@ -58,9 +57,7 @@ export class RunLog {
   /** Throws a `Problem` for inputs that do not fit. With a request id that has been used, it gives that run. */
   async start({ id: workflowId, revision, compiled }: Callable<Graph>, start: Start): Promise<Requested> {
     const { principal, requestId, ancestors = [], traceparent } = start;
-    const inputs = compiled.readInputs(start.inputs);
-    if (typeof inputs === 'string')
-      throw new Problem(422, 'invalid_inputs', `For the workflow "${compiled.document.name}", ${inputs}`);
+    const inputs = requireInputs(compiled, start.inputs);
     const at = new Date().toISOString();
     const event = stringifyJson({
       type: 'run_started',
@@ -71,7 +68,7 @@ export class RunLog {
       at,
     } satisfies Logged);
     const fingerprint = requestId === null ? null : fingerprintOf(start.inputs);
-    const parent = ancestors.at(-1) ?? null;
+    const parent = parentOf({ ancestors });
     const run = {
       id: randomUUID(),
       workflowId,
@@ -148,7 +145,7 @@ export class RunLog {
         events,
         status,
         ending: isFinished(status) ? seq + events.length : null,
-        tells: run.status === status ? null : (run.ancestors.at(-1) ?? null),
+        tells: run.status === status ? null : parentOf(run),
         closes: false,
         writes: [],
         releases: [],

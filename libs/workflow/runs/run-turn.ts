@@ -4,14 +4,14 @@ import type { FoundMethod } from '#models/methods';
 import { Fenced, type Lease } from '#slots/lease';
 import { failedStep } from './domain/progress.js';
 import type { Room } from './domain/room.js';
-import { isFinished, isInFlight, type RunState } from './domain/run.js';
-import { expand } from './expand.js';
+import { isFinished } from './domain/run.js';
 import { Journal, Outdated } from './journal.js';
 import { cancelNested } from './nested-task.js';
 import { type Busy, type Job, Schedule } from './schedule.js';
 import type { RunRow } from './store/read-runs.js';
 import { type RunServices, type Turn, UnitWork } from './unit-work.js';
-import { workOnUnit } from './work-on-unit.js';
+import { windUp } from './wind-up.js';
+import { expandStep, workOnUnit } from './work-on-unit.js';
 
 /** A run that has nothing to do for longer than this gives up its slot meanwhile. */
 const LINGER_MS = 1000;
@@ -55,13 +55,7 @@ export class RunTurn implements Turn {
     this.lease.stay();
     this.lease.yielding.addEventListener('abort', () => this.#signal(), { once: true });
     await this.#open(row);
-    for (;;) {
-      try {
-        return await this.#drive(await this.#current());
-      } catch (error) {
-        if (!(error instanceof Outdated)) throw error;
-      }
-    }
+    return this.#inCurrent((journal) => this.#drive(journal));
   }
 
   /** A person has added to the log. */
@@ -85,13 +79,19 @@ export class RunTurn implements Turn {
     return methods.get(key)!;
   }
 
-  async land(write: (journal: Journal) => void): Promise<void> {
+  land(write: (journal: Journal) => void): Promise<void> {
     this.#burst.until = 0;
+    return this.#inCurrent((journal) => {
+      write(journal);
+      return journal.stored;
+    });
+  }
+
+  /** Does the work again in a new journal whenever its own turns out to be outdated. */
+  async #inCurrent<T>(work: (journal: Journal) => Promise<T>): Promise<T> {
     for (;;) {
       try {
-        const journal = await this.#current();
-        write(journal);
-        return await journal.stored;
+        return await work(await this.#current());
       } catch (error) {
         if (!(error instanceof Outdated)) throw error;
       }
@@ -138,7 +138,7 @@ export class RunTurn implements Turn {
       if (nestedChanges !== this.#nestedChanges) this.#schedule.lookAtNested(now);
       this.#signal();
     };
-    (job.expands ? this.#expand(work) : workOnUnit(work)).then(end, async (error: unknown) => {
+    (job.expands ? expandStep(work) : workOnUnit(work)).then(end, async (error: unknown) => {
       if (!(error instanceof Outdated || error instanceof Fenced || error instanceof RunGone)) {
         this.warn(error);
         await pause(AFTER_FAILURE_MS, this.lease.yielding);
@@ -147,34 +147,15 @@ export class RunTurn implements Turn {
     });
   }
 
-  async #expand(work: UnitWork): Promise<void> {
-    const { step, scope, run, now, journal } = work;
-    const items = await expand(step, scope, { reader: this.methods.reader, principal: run.principal, now });
-    journal.note(
-      Array.isArray(items) ? { type: 'step_expanded', step: step.name, items } : work.settlement(items),
-    );
-  }
-
   async #finish(journal: Journal): Promise<null> {
     const { run } = journal;
-    if (run.status === 'cancelled') await this.#windUp(journal);
+    if (run.status === 'cancelled') await windUp(this.log, journal);
     if (!isFinished(run.status))
       journal.note({ type: failedStep(run) === undefined ? 'run_succeeded' : 'run_failed' });
     journal.close();
     await journal.stored;
     this.lease.end();
     return null;
-  }
-
-  /** Settles what a cancelled run had under way. What it had not started stays pending. */
-  async #windUp(journal: Journal): Promise<void> {
-    const { run } = journal;
-    await cancelNested(this.log, run);
-    for (const { step, index, unit } of runningUnits(run)) {
-      const type = isInFlight(unit) && unit.once ? 'step_uncertain' : 'step_failed';
-      journal.note({ type, step, index, error: { code: 'cancelled', message: 'The run was cancelled.' } });
-    }
-    journal.release({});
   }
 
   #current(): Promise<Journal> | Journal {
@@ -229,13 +210,5 @@ export class RunTurn implements Turn {
       clearTimeout(timer);
     }
     this.#isWoken = false;
-  }
-}
-
-function* runningUnits({ steps }: RunState) {
-  for (const [step, { whole, items, iterations }] of steps) {
-    for (const [index, unit] of items === null ? [[null, whole] as const] : iterations.entries()) {
-      if (unit.status === 'running') yield { step, index, unit };
-    }
   }
 }

@@ -2,7 +2,7 @@ import type { RunFact, StepPlace } from '#client/run-answers';
 import type { Batcher } from '#database/batcher';
 import type { Evaluate } from '#expression/compile';
 import type { Json } from '#expression/json';
-import { DataView } from '#models/data-view';
+import type { DataView } from '#models/data-view';
 import type { FoundMethod, Methods } from '#models/methods';
 import type { Outcome } from '#plugin/outcome';
 import type { Lease } from '#slots/lease';
@@ -54,11 +54,7 @@ export class UnitWork {
   }
 
   get view(): DataView {
-    return (this.#view ??= new DataView({
-      reader: this.turn.methods.reader,
-      principal: this.run.principal,
-      now: this.now,
-    }));
+    return (this.#view ??= this.turn.methods.view({ principal: this.run.principal, now: this.now }));
   }
 
   /** When it times out, if it starts now. */

@@ -5,6 +5,7 @@ import { isNotSent } from '#plugin/outcome';
 import { evaluateGuard, UNSTEADY_GUARD } from '../guards/guard.js';
 import { WHOLE_STEP } from '../guards/locks.js';
 import { isInFlight } from './domain/run.js';
+import { expand } from './expand.js';
 import { callMethod, settleResolved } from './method-task.js';
 import { lookAtNested, startNested } from './nested-task.js';
 import type { UnitWork } from './unit-work.js';
@@ -49,6 +50,14 @@ export async function workOnUnit(work: UnitWork): Promise<number | void> {
   } catch (error) {
     journal.note(work.settlement(failureOf(error)));
   }
+}
+
+export async function expandStep(work: UnitWork): Promise<void> {
+  const { step, scope, view, journal } = work;
+  const items = await expand(step, scope, view);
+  journal.note(
+    Array.isArray(items) ? { type: 'step_expanded', step: step.name, items } : work.settlement(items),
+  );
 }
 
 function guardOf({ turn, run, step, scope, now }: UnitWork) {

@@ -1,3 +1,4 @@
+import { Problem } from '#client/problem';
 import type { RetryPolicy } from '#delivery/domain/settle-attempt';
 import { parseDuration } from '#documents/domain/duration';
 import type { Finding, Path } from '#documents/domain/finding';
@@ -74,6 +75,13 @@ export function compileWorkflow(document: WorkflowDocument): Graph {
   );
   const steps = new Map(names.map((name) => [name, compiled.get(name)!]));
   return { document, readInputs: compileInputs(document.inputs), steps, follows, expressions };
+}
+
+/** With their defaults. Throws a `Problem` if they do not fit. */
+export function requireInputs({ document, readInputs }: Graph, given: Json): JsonObject {
+  const inputs = readInputs(given);
+  if (typeof inputs !== 'string') return inputs;
+  throw new Problem(422, 'invalid_inputs', `For the workflow "${document.name}", ${inputs}`);
 }
 
 class StepCompiler {

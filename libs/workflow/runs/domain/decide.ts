@@ -3,7 +3,7 @@ import type { RunFact } from '#client/run-answers';
 import { quote, suggest } from '#documents/domain/wording';
 import type { Json } from '#expression/json';
 import { outputFault } from '#models/domain/call';
-import { isFinished, type RunState, type StepState, type Unit } from './run.js';
+import { isFinished, type RunState, type StepState, type Unit, unitOf } from './run.js';
 
 export type RunCommand = { principal: string } & (
   | { command: 'resume'; from: string | null }
@@ -32,7 +32,7 @@ export function decide(run: RunState, command: RunCommand): RunFact[] {
       const fault = outputFault(output);
       if (fault) throw new Problem(413, fault.code, fault.message);
       const index = indexOf(stepOf(run, step), command);
-      const unit = index === null ? stepOf(run, step).whole : stepOf(run, step).iterations[index]!;
+      const unit = unitOf(run, step, index);
       if (unit.resolution?.outcome === outcome) return [];
       if (isResolvable(unit) && !isFinished(status))
         return [{ type: 'step_resolved', step, index, outcome, output, principal }];

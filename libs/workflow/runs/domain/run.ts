@@ -93,6 +93,10 @@ export function initialRun(id: string, graph: Graph): RunState {
   };
 }
 
+export function parentOf({ ancestors }: Pick<RunState, 'ancestors'>): string | null {
+  return ancestors.at(-1) ?? null;
+}
+
 export function unitOf({ steps }: RunState, step: string, index: number | null): Unit {
   const state = steps.get(step)!;
   return index === null ? state.whole : state.iterations[index]!;

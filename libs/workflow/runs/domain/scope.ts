@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { ExpressionError } from '#expression/compile';
 import { canonicalJson, type Json, type JsonObject, setMember, stringifyJson } from '#expression/json';
 import type { Step } from '../../graph/domain/graph.js';
-import type { RunState } from './run.js';
+import { parentOf, type RunState } from './run.js';
 
 /** What a step's expressions see, apart from data. Each iteration has a `self` of its own. */
 export type StepScope = { inputs: JsonObject; self: JsonObject; run: JsonObject; steps: JsonObject };
@@ -13,12 +13,12 @@ export function scopeOf(run: RunState, { reads }: Step): StepScope {
     const { status, output, error } = run.steps.get(name)!.whole;
     setMember<Json>(steps, name, { status, output, error: error && { ...error } });
   }
-  const { id, graph, startedAt, principal, ancestors, inputs } = run;
+  const { id, graph, startedAt, principal, inputs } = run;
   return {
     inputs,
     self: {},
     steps,
-    run: { id, workflow: graph.document.name, startedAt, principal, parent: ancestors.at(-1) ?? null },
+    run: { id, workflow: graph.document.name, startedAt, principal, parent: parentOf(run) },
   };
 }
 

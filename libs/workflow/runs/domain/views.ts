@@ -1,24 +1,16 @@
 import type { Run, RunSummary, StepEntry } from '#client/run-answers';
 import { type Json, type JsonObject, setMember } from '#expression/json';
 import { failedStep } from './progress.js';
-import type { RunState, Unit } from './run.js';
+import { parentOf, type RunState, type Unit } from './run.js';
 
-export function summaryOf({
-  id,
-  graph,
-  status,
-  principal,
-  ancestors,
-  startedAt,
-  finishedAt,
-}: RunState): RunSummary {
-  const parent = ancestors.at(-1) ?? null;
+export function summaryOf(run: RunState): RunSummary {
+  const { id, graph, status, principal, startedAt, finishedAt } = run;
   return {
     id,
     workflow: graph.document.name,
     status,
     principal,
-    parent,
+    parent: parentOf(run),
     started_at: startedAt,
     finished_at: finishedAt,
   };

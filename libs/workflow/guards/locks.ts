@@ -1,4 +1,4 @@
-import { Parameters, type Queryable, replanned, tableOf, UNSYNCED } from '#database/statement';
+import { Parameters, type Queryable, replanned, statement, tableOf, UNSYNCED } from '#database/statement';
 
 /** The iteration of a lock that a whole step holds. */
 export const WHOLE_STEP = -1;
@@ -37,10 +37,9 @@ export async function takeLocks(on: Queryable, locks: Lock[]): Promise<Taken[]> 
     on conflict (key) do update set ${['run_id', 'step', 'iteration', 'changed_at'].map(pick).join(', ')}
     returning key, run_id as run, iteration, xmax = 0 as "isNew"`;
   const held = new Map(
-    (await on.query(replanned<Lock & { isNew: boolean }>(sql), parameters.values)).map((row) => [
-      row.key,
-      row,
-    ]),
+    (await on.query(statement<Lock & { isNew: boolean }>('take-guard-locks', sql), parameters.values)).map(
+      (row) => [row.key, row],
+    ),
   );
   return locks.map(({ key, run, iteration }) => {
     const { run: holder, iteration: its, isNew } = held.get(key)!;

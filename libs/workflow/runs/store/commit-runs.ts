@@ -3,6 +3,7 @@ import { Parameters, type Queryable, replanned, tableOf } from '#database/statem
 import { type AuthoredWrite, recordWrites } from '#models/store/write-records';
 import { type Release, releaseLocksSql } from '../../guards/locks.js';
 import { isFinished, RUNS_ROLE } from '../domain/run.js';
+import { isAmong } from './sql.js';
 
 /** What one run adds to its log, with all that must be stored together with that. */
 export interface RunCommit {
@@ -48,7 +49,7 @@ export async function commitRuns(on: Queryable, offered: RunCommit[]): Promise<b
        update pawl.runs r set seq = r.seq + g.count, status = g.status, bytes = bytes + octet_length(g.events),
          finished_at = case when g.finished then coalesce(finished_at, now()) end
        from ${given}
-       where r.id = any($1::uuid[]) and r.id = g.id and r.seq = g.seq
+       where r.id = g.id and r.seq = g.seq
          and (g.epoch is null or g.epoch = (select epoch from pawl.slots where id = g.id))
        returning g.*)`,
     'logged as (insert into pawl.run_events select id, seq + count, events from gate where count > 0)',
@@ -62,10 +63,10 @@ export async function commitRuns(on: Queryable, offered: RunCommit[]): Promise<b
   if (some(({ closes, tells }) => closes || tells)) parts.push(...SLOT_CHANGES);
   if (some(({ epoch }) => epoch === null)) parts.push(MAKE_DUE);
   const writes = commits.flatMap((commit) => commit.writes);
-  if (writes.length > 0) parts.push(...recordWrites(writes, p, 'w.run in (select id from gate)'));
+  if (writes.length > 0) parts.push(...recordWrites(writes, p, isAmong('w.run', 'gate')));
   const releases = commits.flatMap((commit) => commit.releases);
   if (releases.length > 0)
-    parts.push(`released as (${releaseLocksSql(releases, p, 'run in (select id from gate)')})`);
+    parts.push(`released as (${releaseLocksSql(releases, p, isAmong('run', 'gate'))})`);
   const passed = await on.query(
     replanned<{ n: number }>(`with ${parts.join(',\n')} select n from gate`),
     p.values,

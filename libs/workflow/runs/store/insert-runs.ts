@@ -1,6 +1,7 @@
 import type { RunStatus } from '#client/run-answers';
-import { Parameters, type Queryable, replanned, tableOf } from '#database/statement';
+import { Parameters, type Queryable, replanned, statement, tableOf } from '#database/statement';
 import { RUNS_ROLE } from '../domain/run.js';
+import { isAmong } from './sql.js';
 
 export interface NewRun {
   id: string;
@@ -44,15 +45,15 @@ export async function insertRuns(on: Queryable, runs: NewRun[]): Promise<(Reques
   });
   const sql = `
     with given as materialized (select * from ${given}),
-    workflows as (select id from pawl.resources where id in (select workflow_id from given) for key share),
+    workflows as (select id from pawl.resources where id = any(array(select distinct workflow_id from given)) for key share),
     made as (
       insert into pawl.runs (id, workflow_id, revision, principal, request_id, fingerprint, parent_id, started_at, bytes)
       select id, workflow_id, revision, principal, request_id, fingerprint, parent_id, started_at, octet_length(event)
-      from given where workflow_id in (select id from workflows) order by n on conflict do nothing returning id),
-    logged as (insert into pawl.run_events select id, 1, event from given join made using (id))
+      from given where ${isAmong('workflow_id', 'workflows')} order by n on conflict do nothing returning id),
+    logged as (insert into pawl.run_events select id, 1, event from given where ${isAmong('id', 'made')})
     insert into pawl.slots (id, role, due_at) select id, '${RUNS_ROLE}', clock_timestamp() from made returning id`;
   const made = new Set(
-    (await on.query(replanned<{ id: string }>(sql), parameters.values)).map(({ id }) => id),
+    (await on.query(statement<{ id: string }>('insert-runs', sql), parameters.values)).map(({ id }) => id),
   );
   const repeats = runs.filter(({ id }) => !made.has(id));
   const values = [repeats.map(({ workflowId }) => workflowId), repeats.map(({ requestId }) => requestId)];

@@ -41,7 +41,7 @@ export async function serve(): Promise<void> {
         jobs.every(0, 'ring for due slots', (signal) => alarm.ring(signal));
         jobs.every(0, 'sample activity', (signal) => sampler.sampleNext(signal));
         jobs.every(1000, 'recover commands', () => commands.recover());
-        jobs.every(5000, 'sweep drives', () => waker.sweep());
+        jobs.every(5000, 'sweep drives', () => waker.sweep(), { isThrifty: true });
         jobs.every(
           30_000,
           'delete expired rows',

@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '#documents/domain/wording';
-import { pause } from '#host/repeat';
 import {
   DELIVERED,
   DriveFault,
@@ -93,10 +92,17 @@ export class Write {
   }
 
   /** Resolves when the write is done, when all that is left of it hangs, or after a second if it is one call. */
-  async ripen(): Promise<void> {
-    const waited = new AbortController();
-    await Promise.race([this.#done, this.#untilHanging(waited.signal)]);
-    waited.abort();
+  ripen(): Promise<void> {
+    const hangs = (startedAt: number) => performance.now() - startedAt >= HANGING_MS;
+    return new Promise((resolve) => {
+      const look = () => {
+        if (this.#isWhole || (this.#stop.signal.aborted && [...this.#startedAt.values()].every(hangs)))
+          resolve();
+        else timer = setTimeout(look, LOOK_MS);
+      };
+      let timer = setTimeout(look, HANGING_MS);
+      void this.#done.then(() => resolve(clearTimeout(timer)));
+    });
   }
 
   /** An item is reported as not sent only once it can no longer be started. */
@@ -113,15 +119,6 @@ export class Write {
       } else if (outcome !== DELIVERED) exceptions.push([index, outcome]);
     });
     return { exceptions, trouble: this.#trouble, running: false };
-  }
-
-  async #untilHanging(signal: AbortSignal): Promise<void> {
-    await pause(HANGING_MS, signal);
-    const hangs = (startedAt: number) => performance.now() - startedAt >= HANGING_MS;
-    while (!signal.aborted && !this.#isWhole) {
-      if (this.#stop.signal.aborted && [...this.#startedAt.values()].every(hangs)) return;
-      await pause(LOOK_MS, signal);
-    }
   }
 
   async #send(sink: Writable, indexes: number[]): Promise<void> {

@@ -12,6 +12,8 @@ export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=70');
   // A page's objects outlive a collection or two, which V8 would take as a reason to allocate them as old.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // Helper threads make a short collection shorter, but take the CPU that other services need.
+  setFlagsFromString('--no-parallel-scavenge');
   // The young space's limit cannot be set in a running process, but its growth can be switched off.
   let factor = 1;
   const grow = (by: number) => setFlagsFromString(`--semi-space-growth-factor=${(factor = by)}`);

@@ -6,6 +6,9 @@ export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => {});
 }
 
+/** A thrifty job, whose cost grows with the system, rests for this many times as long as it has worked. */
+const THRIFT = { times: 200, mostMs: 20_000 };
+
 const underWay = new Set<{ job: string; since: number }>();
 
 /** The runs of this process's background jobs that have not ended, but for those that may take long. */
@@ -24,7 +27,7 @@ export class Repeater {
     intervalMs: number,
     job: string,
     work: (signal: AbortSignal) => Promise<unknown>,
-    { mayTakeLong = false } = {},
+    { mayTakeLong = false, isThrifty = false } = {},
   ): void {
     const { signal } = this.#stopping;
     const loop = async () => {
@@ -40,7 +43,10 @@ export class Repeater {
           failing = true;
         }
         underWay.delete(run);
-        await pause(failing ? Math.max(intervalMs, 250) : intervalMs, signal);
+        const thriftMs = isThrifty
+          ? Math.min(THRIFT.mostMs, THRIFT.times * (performance.now() - run.since))
+          : 0;
+        await pause(Math.max(intervalMs, failing ? 250 : thriftMs), signal);
       }
     };
     this.#loops.push(loop());

@@ -13,6 +13,8 @@ export class Fenced extends Error {
 
 /** A worker's hold on one slot. Its clock is the database's, so a worker's own may be wrong. */
 export class Lease {
+  /** Set by work that only waits for news, and so loses nothing by making room. */
+  isIdle = false;
   #isLost = false;
   readonly #yielding = new AbortController();
   readonly #claimedAt = performance.now();

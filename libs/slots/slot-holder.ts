@@ -99,13 +99,15 @@ export class SlotHolder {
     if (this.#contested) bus.hint(subjects.slotsDue(role));
   }
 
-  /** While others wait, the slots that have been held longest finish their round and queue up again. */
+  /** While others wait, idle slots are given up. If there are none, those held longest finish their round and queue up again. */
   async #makeRoom(): Promise<void> {
     const [next] = await nextReady(this.options.database, [this.options.role]);
     this.#contested = next !== undefined && next.inMs <= 0;
     if (!this.#contested) return;
     const leases = [...this.#held.keys()].sort((a, b) => Number(a.stays) - Number(b.stays));
-    for (const lease of leases.slice(0, Math.ceil(this.options.capacity / 8))) lease.askToYield();
+    const idle = leases.filter(({ isIdle, stays }) => isIdle && !stays);
+    const oldest = leases.slice(0, Math.ceil(this.options.capacity / 8));
+    for (const lease of idle.length > 0 ? idle : oldest) lease.askToYield();
   }
 
   async #hold(lease: Lease): Promise<void> {

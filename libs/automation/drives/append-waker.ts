@@ -1,10 +1,11 @@
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
+import { Batcher } from '#database/batcher';
 import type { Database } from '#database/database';
+import { pause } from '#host/repeat';
 import { allThreadStates, tailOf } from '#threads/store/streams';
 import { ROUNDS_ROLE } from './domain/drive.js';
 import { repairSlots, wakeLagging, wakeReaders } from './store/wake.js';
-import { pause } from '#host/repeat';
 
 /**
  * A drive that has just had work keeps listening for longer than this, so further appends need waking it
@@ -16,6 +17,10 @@ const QUIET_MS = 200;
 export class AppendWaker {
   /** Threads that were woken just now, and whether they have grown since. */
   readonly #recent = new Map<string, boolean>();
+  readonly #wakes = new Batcher(async (threads: string[]) => {
+    this.#tellWorkers(await wakeReaders(this.database, threads));
+    return threads;
+  });
 
   constructor(
     private readonly database: Database,
@@ -33,7 +38,7 @@ export class AppendWaker {
     try {
       while (this.#recent.get(thread)) {
         this.#recent.set(thread, false);
-        this.#tellWorkers(await wakeReaders(this.database, [thread]));
+        await this.#wakes.add(thread);
         await pause(QUIET_MS);
       }
     } finally {

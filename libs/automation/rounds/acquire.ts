@@ -74,7 +74,7 @@ export async function rekeyRows(
 
 /** Compares only now, and not when the page was read, because the page before may have changed the same records. */
 export async function withoutUnchanged(database: Queryable, drive: Drive, items: Prepared[]) {
-  const keys = items.flatMap(({ fingerprint }) => (fingerprint ? fingerprint.key : []));
+  const keys = items.filter(({ fingerprint }) => fingerprint).map(({ fingerprint }) => fingerprint!.key);
   const stored = await findFingerprints(database, drive.id, keys);
   return {
     stored,

@@ -67,7 +67,7 @@ export class PageFeed {
 
   /** Ends a pull that is waiting for news. */
   interrupt(): void {
-    this.#pulling?.abort(new Interrupted());
+    this.#pulling?.abort(INTERRUPTED);
   }
 
   async close(): Promise<void> {
@@ -114,4 +114,4 @@ export class PageFeed {
   }
 }
 
-export class Interrupted extends Error {}
+export const INTERRUPTED = new Error('The pull was interrupted.');

@@ -33,7 +33,7 @@ import type { Prepared } from './domain/prepare.js';
 import { recordIntents, settleRound } from './domain/settle-round.js';
 import { troubleOf } from './domain/trouble.js';
 import { outdatedBy } from './domain/unchanged.js';
-import { Interrupted, type PageFeed } from './page-feed.js';
+import { INTERRUPTED, type PageFeed } from './page-feed.js';
 import type { Program } from './program.js';
 import { countRound, observeWrite } from './round-metrics.js';
 import { commitRound } from './store/commit-round.js';
@@ -205,7 +205,8 @@ export class Round {
     this.#deadline = lease.now() + workMs;
     if (room <= 0 || isHalted(this.drive) || (pullAt ?? 0) > lease.now())
       return { fresh: [], wholePage: null };
-    if (waitMs > 0) lease.yielding.addEventListener('abort', interrupt);
+    lease.isIdle = waitMs > 0;
+    if (lease.isIdle) lease.yielding.addEventListener('abort', interrupt);
     try {
       const taken = await feed.take({ cursor, ahead, limit, waitMs, timeoutMs: workMs }, limit);
       // A round that waited for its first item starts when that arrives.
@@ -214,10 +215,10 @@ export class Round {
         feed.prefetch({ ahead, limit, timeoutMs: workMs });
       return taken;
     } catch (error) {
-      if (!(error instanceof Interrupted))
-        this.#trouble = troubleOf(error, 'source_down', 'The source failed');
+      if (error !== INTERRUPTED) this.#trouble = troubleOf(error, 'source_down', 'The source failed');
       return { fresh: [], wholePage: null };
     } finally {
+      lease.isIdle = false;
       lease.yielding.removeEventListener('abort', interrupt);
     }
   }

@@ -99,7 +99,7 @@ export function decodeWrite(bytes: Buffer): { header: WriteHeader; items: WriteI
 }
 
 export function outcomesOf({ exceptions }: WriteReport, count: number): Outcome[] {
-  const outcomes = Array.from<Outcome>({ length: count }).fill(DELIVERED);
+  const outcomes = Array<Outcome>(count).fill(DELIVERED);
   for (const [index, outcome] of exceptions) outcomes[index] = outcome;
   return outcomes;
 }

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { joinToBytes } from '#delivery/domain/join-to-bytes';
 import {
   ExactNumber,
   memberOf,
@@ -11,6 +12,7 @@ import {
 import { keyText } from '#plugin/key';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
+import { columnsOf } from './domain/columns.js';
 import { ambiguousDate } from './domain/dates.js';
 import { WRAPPED_NULL } from './domain/values.js';
 import { fieldFault } from './fit.js';
@@ -23,8 +25,8 @@ export interface Shape {
   fields: readonly string[];
   /** `rows` is SQL for the JSON array. */
   sql: (rows: string) => string;
-  /** The same for rows that are all new. It fails if one is not. */
-  insertSql?: (rows: string) => string;
+  /** Where an insert can stand for it: that insert with its parameters, and the clause that makes it an upsert. */
+  insert?: { of(rows: string[]): { text: string; values: Buffer[] }; onConflict: string };
 }
 
 export interface Change {
@@ -42,6 +44,9 @@ const WHOLE_DECIMAL = /\.0+[,}]/;
 const MOST_SHAPES = 1000;
 const list = (fields: readonly string[], prefix = '') =>
   fields.map((field) => prefix + pg.escapeIdentifier(field)).join(', ');
+
+/** Rows as the parameter of a shape's `sql`. */
+export const jsonArray = (rows: readonly string[]) => joinToBytes(rows, ',', '[', ']');
 
 const unwrapNull = (json: string) =>
   `case when starts_with(${json}::text, '{"$json"') and ${json}::text ~ ${pg.escapeLiteral(WRAPPED_NULL)} then ${json} -> '$json' else ${json} end`;
@@ -144,15 +149,28 @@ export class ChangeMaker {
     if (fault) return refused(fault.code, fault.message);
     const values = this.mode === 'append' ? [] : fields.filter((field) => !key.includes(field));
     const assign = (from: string) => `set (${list(values)}) = row(${list(values, `${from}.`)})`;
-    const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select * from`;
+    const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select`;
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
     if (
       ![...table.columns.values()].some(
         ({ name, isRequired, isChecked }) => (isRequired || isChecked) && !fields.includes(name),
       )
     ) {
-      const insertSql = (rows: string) => `${insert} ${this.source(fields, rows)}`;
-      return { isDelete: false, fields, insertSql, sql: (rows) => `${insertSql(rows)} ${onConflict}` };
+      const fromJson = (rows: string) => `${insert} * from ${this.source(fields, rows)}`;
+      const columns = fields.map((field) => table.columns.get(field)!);
+      const split = columns.every(({ isScalar }) => isScalar) ? columnsOf(fields) : undefined;
+      // The cast is to the plain type, because one to `varchar(2)` would cut a longer text short.
+      const fromArrays = `${insert} ${columns.map(({ plainType }, at) => `unnest($${at + 1}::text::${plainType}[])`).join(', ')}`;
+      const of = (rows: string[]) => {
+        const values = split?.(rows)?.map((column) => joinToBytes(column, ',', '{', '}'));
+        return values ? { text: fromArrays, values } : { text: fromJson('$1'), values: [jsonArray(rows)] };
+      };
+      return {
+        isDelete: false,
+        fields,
+        insert: { of, onConflict },
+        sql: (rows) => `${fromJson(rows)} ${onConflict}`,
+      };
     }
     // An upsert checks constraints on the row it would insert, even if that row exists. So update first.
     const existing =
@@ -161,7 +179,7 @@ export class ChangeMaker {
         : `select ${list(key, 't.')} from ${table.sql} t join r on ${this.#sameKey('t')}`;
     const sql = (rows: string) =>
       `with r as (select * from ${this.source(fields, rows)}), existing as (${existing})
-       ${insert} r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
+       ${insert} * from r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
     return { isDelete: false, fields, sql };
   }
 

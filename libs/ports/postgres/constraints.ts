@@ -1,6 +1,5 @@
 import pg from 'pg';
-import { joinToBytes } from '#delivery/domain/join-to-bytes';
-import type { Change, ChangeMaker, Shape } from './changes.js';
+import { type Change, type ChangeMaker, jsonArray, type Shape } from './changes.js';
 import type { Table } from './table.js';
 
 export interface Check {
@@ -41,14 +40,7 @@ export async function findBroken(
     ];
     const { rows } = await session.query<{ places: number[] }>(
       `select array_positions(array_agg(${faults.join(' or ')}), true) as places from ${maker.source(read, '$1')}`,
-      [
-        joinToBytes(
-          alike.map(({ json }) => json),
-          ',',
-          '[',
-          ']',
-        ),
-      ],
+      [jsonArray(alike.map(({ json }) => json))],
     );
     for (const place of rows[0]!.places) broken.add(alike[place - 1]!);
   }

@@ -2,11 +2,10 @@ import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { PostgresClient } from '#connections/postgres';
 import { Guess } from '#database/guess';
-import { joinToBytes } from '#delivery/domain/join-to-bytes';
 import { DELIVERED, isFinal, type Outcome } from '#plugin/outcome';
 import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
 import { applyInOrder } from './apply-in-order.js';
-import { type Change, ChangeMaker, collapse, type Shape } from './changes.js';
+import { type Change, ChangeMaker, collapse, jsonArray } from './changes.js';
 import { assertFit } from './config.js';
 import { findBroken } from './constraints.js';
 import { checkFit } from './fit.js';
@@ -144,23 +143,23 @@ export class TableWriter implements Writable {
   async #applyAsSets(session: pg.ClientBase, changes: Change[]): Promise<boolean> {
     const sets = collapse(changes, this.mode);
     if (sets.length > MOST_STATEMENTS) return false;
-    const bodies = sets.map(([, rows]) => joinToBytes(rows, ',', '[', ']'));
-    const apply = (sqlOf: (shape: Shape) => Shape['sql']) =>
+    const statements = sets.map(([{ insert, sql }, rows]) => ({
+      ...(insert?.of(rows) ?? { text: sql('$1'), values: [jsonArray(rows)] }),
+      onConflict: insert?.onConflict,
+    }));
+    const apply = (areNew: boolean) =>
       attempt(session, async () => {
-        for (const [index, [shape]] of sets.entries()) {
-          const text = sqlOf(shape)('$1');
+        for (const { text, values, onConflict } of statements) {
           // The others join the table, and a plan that was made while that was small would scan all of it.
-          await session.query(shape.insertSql ? this.client.prepared(session, text) : { text }, [
-            bodies[index],
-          ]);
+          const query = onConflict
+            ? this.client.prepared(session, areNew ? text : `${text} ${onConflict}`)
+            : { text };
+          await session.query(query, values);
         }
         return true;
       });
-    const mayInsert = sets.some(([shape, rows]) => shape.insertSql && rows.length >= BULK_ROWS);
-    if (mayInsert && this.#allNew.isWorthTrying()) {
-      if (this.#allNew.note(await apply((shape) => shape.insertSql ?? shape.sql))) return true;
-    }
-    return apply((shape) => shape.sql);
+    const mayBeNew = sets.some(([{ insert }, rows]) => insert && rows.length >= BULK_ROWS);
+    return (mayBeNew && this.#allNew.isWorthTrying() && this.#allNew.note(await apply(true))) || apply(false);
   }
 }
 

@@ -16,6 +16,8 @@ export interface Column {
   isInteger: boolean;
   /** `json` or `jsonb`, or a domain over one. */
   isJson: boolean;
+  /** A number, text, boolean, time, enum or UUID, which a JSON scalar and an array's element give alike. */
+  isScalar: boolean;
   /** A date or timestamp, or a domain, array or range of them. */
   hasDates: boolean;
   isNotNull: boolean;
@@ -61,6 +63,8 @@ const DESCRIBE = `
         'isChecked', exists (select from pg_constraint where conrelid = c.oid and contype = 'c' and attnum = any(conkey)),
         'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
         'isJson', (select typoutput = any('{json_out,jsonb_out}'::regproc[]) from pg_type where oid = atttypid),
+        'isScalar', (select typtype <> 'd' and (typcategory in ('N', 'S', 'B', 'D', 'E') or oid = 'uuid'::regtype) and typarray > 0
+          from pg_type where oid = atttypid),
         'hasDates', exists (with recursive held (type) as (select atttypid union
             select unnest(array[typbasetype, typelem] || array(select rngsubtype from pg_range where type in (rngtypid, rngmultitypid)))
             from held join pg_type t on t.oid = type)

@@ -26,7 +26,10 @@ export function mappedKey(
 
 /** Where a mapped record goes in a destination that keeps one record per key. */
 export function destinationOf(record: Json, fields: readonly string[]): string {
-  const destination = mappedKey(fields, (field) => memberOf(record, field));
+  const only = fields.length === 1 ? memberOf(record, fields[0]!) : [];
+  const destination = Array.isArray(only)
+    ? mappedKey(fields, (field) => memberOf(record, field))
+    : keyText(only);
   if (destination !== null) return destination;
   const message = `The mapped record needs a value for the sink's key (${fields.join(', ')}): ${KEY_RULE}`;
   throw new Refusal('key_missing', message);

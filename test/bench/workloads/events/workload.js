@@ -24,7 +24,7 @@ const ofBestPeer = (must, aim) => ({ against: PEERS.map(({ name }) => name), mus
 const ofLimit = { against: [bareRelay.name] };
 
 const appends = {
-  size: 50_000,
+  size: 200_000,
   // The settings are those of the untimed drain, so there is nothing to choose.
   sides: sidesFor('table').map((side) => ({ ...side, settings: side.settings.slice(0, 1) })),
   goals: [ofBestPeer(2, 5), ofLimit],

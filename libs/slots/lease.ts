@@ -1,3 +1,4 @@
+import { pause } from '#host/repeat';
 import type { Claim } from './store.js';
 
 /** With a renewal every second, a dead worker's slots are claimable after five to six seconds. */
@@ -65,6 +66,16 @@ export class Lease {
   assertHeld(): void {
     if (performance.now() >= this.#heldUntil) this.lose();
     if (this.#isLost) throw new Fenced();
+  }
+
+  /** Renewals have been missed, as just after an outage of the database, so what starts now may outlive the lease. */
+  get isShaky(): boolean {
+    return this.#heldUntil - performance.now() < LEASE_MS / 2;
+  }
+
+  /** Waits until a shaky lease is renewed, or throws when it is lost. */
+  async steadied(): Promise<void> {
+    for (this.assertHeld(); this.isShaky; this.assertHeld()) await pause(50);
   }
 
   renewed(askedAt: number): void {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { gate } from '../support/endpoint.js';
 import { range } from '../support/syncs.js';
@@ -124,4 +125,21 @@ it('a run goes on after Postgres has crashed under it', async () => {
   expect(range(4, 40)).toEqual(expect.arrayContaining([...repeated('/again'), ...(await uncertain())]));
   for (const index of await uncertain()) await run.resolve('once', 'succeeded', { index });
   await expectWhole();
+});
+
+it('a worker whose renewals stall starts nothing that its lease may not outlast', async () => {
+  let isSlow = true;
+  const work = await flow(system, {
+    answer: () => setTimeout(isSlow ? 200 : 0, 200),
+    methods: { once: post('/once', { delivery: 'at_most_once' }) },
+    steps: [step('once', { ...over('range(60)'), concurrency: 1 })],
+  });
+  const run = await work.start();
+  await work.received(1);
+  await system.ownSql(
+    `do $$ begin perform from pawl.slots where id = '${run.id}' for update; perform pg_sleep(7); end $$`,
+  );
+  isSlow = false;
+  expect((await run.until('succeeded')).status).toBe('succeeded');
+  expect(work.endpoint.requests.map(({ body }) => body.n)).toEqual(range(60));
 });

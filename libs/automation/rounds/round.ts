@@ -232,6 +232,7 @@ export class Round {
         for (const write of writes) if (row || !write.traceparent) write.traceparent = traceparent;
     const deadlineAt = this.#deadline + REPORT_MS;
     if (program.rules.isOnce) {
+      await lease.steadied();
       const { revision } = await this.#commit(
         recordIntents(this.drive, acquired, plan, this.#write, deadlineAt, this.#attempt()),
       );

@@ -103,6 +103,7 @@ export class RunTurn implements Turn {
     // The wind-up does this too, but only after every call has ended, and nested runs must not go on until then.
     if (run.status === 'cancelled' && this.#busy.size > 0) await cancelNested(this.log, run).catch(this.warn);
     for (let sliceEnd = lease.now() + SLICE_MS; ;) {
+      if (lease.isShaky) await lease.steadied();
       if (journal.isOutdated) throw new Outdated();
       lease.assertHeld();
       if (!this.room.grow(lease, journal.bytes)) lease.askToYield();

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import pg from 'pg';
 import { DataSource, type EntityManager, type EntitySchema } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
@@ -33,10 +34,18 @@ const MIGRATED = statement<{ name: string }>('migrated', 'select name from pawl.
 export class Database implements Queryable {
   readonly #source: DataSource;
   readonly #pool: pg.Pool;
+  readonly #indexedPool: pg.Pool;
 
   private constructor(source: DataSource) {
     this.#source = source;
     this.#pool = (source.driver as PostgresDriver).master as pg.Pool;
+    const { options } = this.#pool;
+    this.#indexedPool = new pg.Pool({
+      ...options,
+      password: options.password,
+      max: 3,
+      options: `${options.options} -c enable_seqscan=off -c plan_cache_mode=force_generic_plan`,
+    }).on('error', ignore);
   }
 
   static async open(url: string, service: string, entities: EntitySchema[]): Promise<Database> {
@@ -81,7 +90,8 @@ export class Database implements Queryable {
   }
 
   query<Row>(sql: Statement<Row>, values?: readonly unknown[]): Promise<Row[]> {
-    return run(this.#pool, sql, values);
+    if (!sql.isIndexed) return run(this.#pool, sql, values);
+    return run(this.#indexedPool, statement<Row>(hash('sha1', sql.text), sql.text), values);
   }
 
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
@@ -102,8 +112,8 @@ export class Database implements Queryable {
     return (await this.query(END_STALE_HOLDERS)).length;
   }
 
-  close(): Promise<void> {
-    return this.#source.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.#source.destroy(), this.#indexedPool.end()]);
   }
 }
 

@@ -2,6 +2,7 @@
 export interface Statement<Row = never> {
   name?: string;
   text: string;
+  isIndexed?: true;
   /** Never set; it carries the type of the rows. */
   row?: Row;
 }
@@ -16,6 +17,14 @@ export function statement<Row = never>(name: string, text: string): Statement<Ro
  */
 export function replanned<Row = never>(text: string): Statement<Row> {
   return { text };
+}
+
+/**
+ * A statement that is planned once, in a session that scans no table, so its plan suits tables of any size. It must
+ * reach each table by a key and join none, and may have only a few texts. In a transaction it is `replanned`.
+ */
+export function indexed<Row = never>(text: string): Statement<Row> {
+  return { text, isIndexed: true };
 }
 
 /** The pool, or one transaction. */

@@ -1,4 +1,4 @@
-import { fromMs, type Queryable, replanned, statement, toMs, UNSYNCED } from '#database/statement';
+import { fromMs, indexed, type Queryable, replanned, statement, toMs, UNSYNCED } from '#database/statement';
 
 /*
  * A slot is claimable once `coalesce(held_until, due_at)` has passed: when it is due and free, or when its
@@ -13,7 +13,7 @@ export interface Claim {
   now: number;
 }
 
-const CLAIM = replanned<Claim>(
+const CLAIM = indexed<Claim>(
   `update pawl.slots
    set epoch = epoch + 1, due_at = null, held_until = now() + $3 * interval '1 ms'
    where id = any(array(
@@ -71,7 +71,7 @@ export async function releaseSlots(database: Queryable, releases: Release[]): Pr
   return releases.map((_, index) => released.get(index + 1) ?? null);
 }
 
-const EPOCHS = replanned<Pick<Claim, 'id' | 'epoch'>>('select id, epoch from pawl.slots where id = any($1)');
+const EPOCHS = indexed<Pick<Claim, 'id' | 'epoch'>>('select id, epoch from pawl.slots where id = any($1)');
 
 /** For each claim, whether its slot has not been claimed since. */
 export async function areCurrent(

@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { expiredOfAutomations } from '#automation/retention';
 import { Database } from '#database/database';
+import { indexed, replanned } from '#database/statement';
 import { deleteExpired } from '#database/expiry';
 import { range, tableSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
@@ -262,4 +263,16 @@ it.each([
   const { status } = await operatorOf(system).through(intake).http('POST', '/apply', body());
   expect([400, 413]).toContain(status);
   expect(await peakMegabytes(intake)).toBeLessThan(300);
+});
+
+it('plans an indexed statement without a scan, however small its table is at first', async () => {
+  const database = await Database.open(system.servers.databaseUrl, 'test', []);
+  await database.query(
+    replanned('create table tiny as select 1 as id; alter table tiny add primary key (id); analyze tiny'),
+  );
+  const planOf = async (kind) =>
+    JSON.stringify(await database.query(kind('explain select from tiny where id = 1')));
+  const plans = [await planOf(replanned), await planOf(indexed)];
+  await database.close();
+  expect(plans).toEqual([expect.stringContaining('Seq Scan'), expect.stringContaining('Index')]);
 });

@@ -1,5 +1,5 @@
 import type { RunStatus } from '#client/run-answers';
-import { Parameters, type Queryable, replanned, tableOf } from '#database/statement';
+import { indexed, Parameters, type Queryable, tableOf } from '#database/statement';
 import { type AuthoredWrite, recordWrites } from '#models/store/write-records';
 import { type Release, releaseLocksSql } from '../../guards/locks.js';
 import { isFinished, RUNS_ROLE } from '../domain/run.js';
@@ -48,8 +48,8 @@ export async function commitRuns(on: Queryable, offered: RunCommit[]): Promise<b
     `gate as (
        update pawl.runs r set seq = r.seq + g.count, status = g.status, bytes = bytes + octet_length(g.events),
          finished_at = case when g.finished then coalesce(finished_at, now()) end
-       from ${given}
-       where r.id = g.id and r.seq = g.seq
+       from ${given}, lateral (select ctid from pawl.runs where id = g.id offset 0) found
+       where r.ctid = found.ctid and r.seq = g.seq
          and (g.epoch is null or g.epoch = (select epoch from pawl.slots where id = g.id))
        returning g.*)`,
     'logged as (insert into pawl.run_events select id, seq + count, events from gate where count > 0)',
@@ -68,7 +68,7 @@ export async function commitRuns(on: Queryable, offered: RunCommit[]): Promise<b
   if (releases.length > 0)
     parts.push(`released as (${releaseLocksSql(releases, p, isAmong('run', 'gate'))})`);
   const passed = await on.query(
-    replanned<{ n: number }>(`with ${parts.join(',\n')} select n from gate`),
+    indexed<{ n: number }>(`with ${parts.join(',\n')} select n from gate`),
     p.values,
   );
   const done = new Set(passed.map(({ n }) => commits[n - 1]));

@@ -1,6 +1,6 @@
 import type { List } from '#client/answers';
 import type { RunEvent, RunStatus, RunSummary } from '#client/run-answers';
-import { Parameters, type Queryable, replanned, statement } from '#database/statement';
+import { indexed, Parameters, type Queryable, replanned, statement } from '#database/statement';
 import { parseJson } from '#expression/json';
 import type { Logged } from '../domain/evolve.js';
 
@@ -17,7 +17,7 @@ export interface RunRow {
 
 const SHORT_LOG_BYTES = 32 * 1024;
 
-const FIND = replanned<RunRow>(
+const FIND = indexed<RunRow>(
   `select id, workflow_id as "workflowId", revision, status, seq, bytes, case when $2 and bytes < ${SHORT_LOG_BYTES} then
      (select string_agg(events, E'\\n' order by seq) from pawl.run_events where run_id = r.id) end as events
    from pawl.runs r where id = any($1)`,

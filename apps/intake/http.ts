@@ -6,6 +6,7 @@ import { authenticate } from '#access/tokens';
 import type { List } from '#client/answers';
 import { Problem } from '#client/problem';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
+import { shared } from '#database/batcher';
 import type { Database } from '#database/database';
 import { stringifyJson } from '#expression/json';
 import { asProblem } from '#host/as-problem';
@@ -71,12 +72,13 @@ export function pageByName<Item extends { name: string }>(found: Item[], limit: 
 }
 
 export function configureHttp(server: FastifyInstance, database: Database, log: Logger): void {
+  const callerOf = shared((authorization?: string) => authenticate(database, authorization));
   // A hook rather than a guard: it covers every route by default, and runs before a body is read.
   server.addHook('onRequest', async (request, reply) => {
     const { url = '' } = request.routeOptions;
     if (OPEN_ROUTES.has(url) || (url === APPEND_ROUTE && request.method === 'POST')) return undefined;
     try {
-      callers.set(request, await authenticate(database, request.headers.authorization));
+      callers.set(request, await callerOf(request.headers.authorization));
       return undefined;
     } catch (error) {
       return sendProblem(reply, asProblem(error, log));

@@ -54,3 +54,9 @@ it('shares a lookup among those who ask together, and gives no one an answer old
   expect(await Promise.all([lookUp('a'), lookUp('b'), lookUp('a')])).toEqual(['a1', 'b2', 'a1']);
   expect(await Promise.all(late)).toEqual(['a3']);
 });
+
+it('fails only those who share a lookup that fails', async () => {
+  const lookUp = shared(async (name) => (name === 'bad' ? Promise.reject(new Error(name)) : name));
+  const answers = await Promise.allSettled(['a', 'bad', 'b', 'bad'].map((name) => lookUp(name)));
+  expect(answers.map(({ value, reason }) => value ?? reason.name)).toEqual(['a', 'Error', 'b', 'Error']);
+});

@@ -49,17 +49,17 @@ export class Batcher<In, Out> {
   }
 }
 
-/** A lookup that callers who ask the same thing at the same time share. */
-export function shared<Args extends string[], Out>(lookUp: (...args: Args) => Promise<Out>) {
-  const batcher = new Batcher<Args, Out>((questions) => {
-    const answers = new Map<string, Promise<Out>>();
-    return Promise.all(
-      questions.map((args) => {
-        const key = JSON.stringify(args);
-        if (!answers.has(key)) answers.set(key, lookUp(...args));
-        return answers.get(key)!;
-      }),
-    );
+/** A lookup that callers who ask the same thing at the same time share. If it fails, only they do. */
+export function shared<Args extends (string | undefined)[], Out>(lookUp: (...args: Args) => Promise<Out>) {
+  const batcher = new Batcher<Args, Promise<Out>>(async (questions) => {
+    const lookups = new Map<string, Promise<Out>>();
+    const answers = questions.map((args) => {
+      const key = JSON.stringify(args);
+      if (!lookups.has(key)) lookups.set(key, lookUp(...args));
+      return lookups.get(key)!;
+    });
+    await Promise.allSettled(lookups.values());
+    return answers;
   });
-  return (...args: Args) => batcher.add(args);
+  return (...args: Args): Promise<Out> => batcher.add(args).then((answer) => answer);
 }

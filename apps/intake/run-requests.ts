@@ -1,5 +1,6 @@
 import { IsBoolean, IsIn, IsObject, IsOptional, IsString, Matches } from 'class-validator';
 import type { RunStatus } from '#client/run-answers';
+import { RUN_STATUSES } from '#client/runs';
 import type { Json, JsonObject } from '#expression/json';
 import { IsWholeNumber } from '#host/settings';
 import { MOST_ITERATIONS } from '#workflow/graph/domain/workflow';
@@ -28,8 +29,7 @@ export class RunQuery {
 }
 
 export class RunsQuery extends HistoryQuery {
-  @IsOptional() @IsIn(['running', 'suspended', 'succeeded', 'failed', 'cancelled']) status:
-    RunStatus | undefined;
+  @IsOptional() @IsIn(RUN_STATUSES) status: RunStatus | undefined;
 }
 
 export class EventsQuery extends PageQuery {

@@ -130,6 +130,40 @@ describe('a row fails alone', () => {
   });
 });
 
+it('refuses just the bad rows of full pages, in which records change more than once', async () => {
+  const sync = await tableSync(system, { enabled: false, columns: `${CHECKED}, note varchar(5) not null` });
+  const faults = { 0: { v: -1 }, 1: { note: null } };
+  const changes = range(4000).map((n) => ({ id: n % 333, v: n, note: 'ok', ...faults[n % 47] }));
+  // No query foresees this one, so its page is applied row by row.
+  changes[2500].note = 'too long';
+  await sync.emit(changes.map((change) => upsert(change)));
+  await sync.command('resume');
+  const good = changes.filter(({ v, note }) => v >= 0 && note === 'ok');
+  await sync.until({ lag: 0, delivered: good.length });
+  expect(await sync.rows()).toEqual(range(333).map((id) => good.findLast((row) => row.id === id)));
+});
+
+it('stores text as it is, whichever way its page is sent', async () => {
+  const sync = await tableSync(system, { columns: 'id int primary key, note text' });
+  const plain = ['', 'NULL', 'null', null, ' a ', '{"a",b}', 'a\\"b', "it's", '\\', '\\N', 'é😀'];
+  const pages = [plain, [...plain, 'a\nb\t'], [...plain, '\u0001']];
+  for (const [page, notes] of pages.entries()) {
+    await sync.emit(notes.map((note, n) => upsert({ id: 100 * page + n, note })));
+    await sync.drained();
+  }
+  expect((await sync.rows()).map(({ note }) => note)).toEqual(pages.flat());
+});
+
+it('follows a column that changes its type between two pages', async () => {
+  const sync = await tableSync(system);
+  await sync.emit([upsert({ id: 1, v: 1 })]);
+  await sync.drained();
+  await system.sql(`alter table ${sync.name} alter v type text`);
+  await sync.emit([upsert({ id: 2, v: 'two' })]);
+  await sync.drained();
+  expect((await sync.rows()).map(({ v }) => v)).toEqual(['1', 'two']);
+});
+
 it("checks a partial update against the row's values, not the defaults", async () => {
   const sync = await tableSync(system, {
     columns: 'id int primary key, low int default 0, high int default 0, check (low <= high)',

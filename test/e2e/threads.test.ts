@@ -92,6 +92,28 @@ describe('appending over HTTP', () => {
     expect(await sync.emit([row(1, { id: 'e1' }), row(2)])).toEqual({ appended: 1, duplicates: 1 });
   });
 
+  it('packs appends that arrive together, and keeps the order and the answer of each', async () => {
+    const endpoint = await startEndpoint();
+    const sync = await webhookSync(system, endpoint);
+    const batch = (key) => range(5).map((v) => ({ key, data: { key, v } }));
+    const answers = await Promise.all(range(200).map((key) => sync.emit(batch(key))));
+    expect(answers).toEqual(range(200).map(() => ({ appended: 5, duplicates: 0 })));
+    expect((await stateOf(sync)).messages).toBeLessThan(200);
+    await sync.drained();
+    const seen = (key) => endpoint.requests.filter(({ body }) => body.key === key).map(({ body }) => body.v);
+    expect(range(200).map(seen)).toEqual(range(200).map(() => range(5)));
+  });
+
+  it('tells apart ids that are long or oddly spelled', async () => {
+    const sync = await tableSync(system, { enabled: false });
+    const long = 'é'.repeat(127);
+    const events = [`${long}a`, `${long}b`, 'NULL', 'a"b', 'a\\b', '{a,b}', 'a', 'a ', 'A'].map((id) =>
+      row(1, { id }),
+    );
+    expect(await sync.emit(events)).toEqual({ appended: 9, duplicates: 0 });
+    expect(await sync.emit(events)).toEqual({ appended: 0, duplicates: 9 });
+  });
+
   it('takes an id again after the window', async () => {
     const sync = await tableSync(system, { thread: { dedupe_window: '1s' } });
     const append = async () => (await sync.emit([row(1, { id: 'a' })])).appended;

@@ -1,10 +1,11 @@
 import { closedObject } from '#documents/domain/schema';
 import type { Pullable, SourceContext, SourcePort } from '#plugin/source';
+import { usesConnection } from '../references.js';
 import { checkCapture } from './capture/capture-fit.js';
 import { ChangeReader } from './capture/change-reader.js';
 import { type Copy, copyPage, WHOLE_COPY } from './capture/copy.js';
 import { Slot } from './capture/slot.js';
-import { CHECK_MS, connectionReferences, tableProperties } from './config.js';
+import { CHECK_MS, tableProperties } from './config.js';
 import { listKeys } from './read/scan.js';
 import type { SourceConfig } from './read/selection.js';
 import { checkSource, columnsProperty, readerOf, sourceMethods } from './read/source-port.js';
@@ -19,7 +20,7 @@ export const changesSource: SourcePort<ChangesConfig> = {
   ...sourceMethods,
 
   describe: ({ connection, table }) => ({
-    references: connectionReferences(connection),
+    references: usesConnection('postgres', connection),
     identity: JSON.stringify([connection, table]),
     pace: 'listening',
     listsKeys: true,

@@ -1,7 +1,6 @@
 import { nameSchema } from '#documents/domain/schema';
 import type { Finding } from '#documents/domain/finding';
 import { DriveFault } from '#plugin/outcome';
-import type { Reference } from '#plugin/port';
 
 export const CHECK_MS = 10_000;
 
@@ -27,10 +26,6 @@ export function validateTableName({ table }: { table: string }): Finding[] {
   if (/^(?:"(?:[^"]|"")+"|[^.]+)(?:\.(?:"(?:[^"]|"")+"|[^.]+))?$/.test(table)) return [];
   const message = 'must be a table, or a schema and a table with a dot between';
   return [{ path: ['table'], code: 'invalid_value', message }];
-}
-
-export function connectionReferences(name: string): Reference[] {
-  return [{ collection: 'connections', name, type: 'postgres', path: ['connection'] }];
 }
 
 /** The findings of a check that could not look at the table. A database that is down stops no apply. */

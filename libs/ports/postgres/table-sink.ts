@@ -1,14 +1,8 @@
 import type { PostgresClient } from '#connections/postgres';
 import { closedObject } from '#documents/domain/schema';
 import type { SinkPort } from '#plugin/sink';
-import {
-  CHECK_MS,
-  columnList,
-  connectionReferences,
-  tableProperties,
-  uncheckable,
-  validateTableName,
-} from './config.js';
+import { usesConnection } from '../references.js';
+import { CHECK_MS, columnList, tableProperties, uncheckable, validateTableName } from './config.js';
 import { checkFit } from './fit.js';
 import { rehearse } from './rehearse.js';
 import { TableWriter } from './table-writer.js';
@@ -38,7 +32,7 @@ export const tableSink: SinkPort<TableSinkConfig> = {
   validate: validateTableName,
 
   describe: ({ connection, key, mode }) => ({
-    references: connectionReferences(connection),
+    references: usesConnection('postgres', connection),
     // Receipts hold rows' keys, which stay true when the table is renamed or reached another way.
     identity: JSON.stringify([key].flat()),
     ...(mode === 'append' ? { operations: ['upsert'] } : { keyFields: [key].flat() }),

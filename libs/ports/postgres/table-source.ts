@@ -1,7 +1,8 @@
 import type { Finding } from '#documents/domain/finding';
 import { closedObject } from '#documents/domain/schema';
 import type { SourcePort } from '#plugin/source';
-import { columnList, connectionReferences, identifier, tableProperties } from './config.js';
+import { usesConnection } from '../references.js';
+import { columnList, identifier, tableProperties } from './config.js';
 import { TablePoller } from './poll/table-poller.js';
 import { columnSql, type Selection, type SourceConfig } from './read/selection.js';
 import { checkSource, columnsProperty, readerOf, sourceMethods } from './read/source-port.js';
@@ -24,7 +25,7 @@ export const tableSource: SourcePort<SourceConfig> = {
   ...sourceMethods,
 
   describe: ({ connection, table, key = [] }) => ({
-    references: connectionReferences(connection),
+    references: usesConnection('postgres', connection),
     identity: JSON.stringify([connection, table, [key].flat()]),
     pace: 'polled',
     listsKeys: true,

@@ -29,7 +29,11 @@ export const httpConnection: ConnectionType<HttpDocument> = {
   type: 'http',
   properties: {
     url: { type: 'string', description: 'The base of every request.' },
-    headers: { type: 'object', additionalProperties: { type: 'string' } },
+    headers: {
+      type: 'object',
+      additionalProperties: { type: 'string' },
+      description: 'Sent with every request, and kept secret.',
+    },
     auth: {
       type: 'object',
       properties: { type: { enum: ['bearer', 'basic', ...OAUTH] } },
@@ -49,8 +53,13 @@ export const httpConnection: ConnectionType<HttpDocument> = {
       description: 'A Standard Webhooks secret: base64, optionally after "whsec_".',
     },
     rate_limit: { type: ['number', 'string'], description: 'Requests a second, or such as "600/1m".' },
-    concurrency: { type: 'integer', minimum: 1, maximum: 1000 },
-    timeout: durationSchema,
+    concurrency: {
+      type: 'integer',
+      minimum: 1,
+      maximum: 1000,
+      description: 'Requests in flight from each sink replica. 64 by default.',
+    },
+    timeout: { ...durationSchema, description: 'For one request. 30s by default.' },
   },
   required: ['url'],
 

@@ -36,7 +36,9 @@ export const WRITE_VARIABLES = ['output', ...METHOD_VARIABLES];
 
 const recordName = ['string', 'number'];
 const write = {
-  ...closedObject({ name: { type: recordName }, attributes: {} }, ['name']),
+  ...closedObject({ name: { type: recordName }, attributes: { description: 'The output by default.' } }, [
+    'name',
+  ]),
   type: [...recordName, 'object'],
 };
 
@@ -55,13 +57,26 @@ const method = closedObject({
     ['connection', 'path'],
   ),
   sql: closedObject(
-    { connection: nameSchema, query: { type: 'string', minLength: 1 }, params: { type: 'array' } },
+    {
+      connection: nameSchema,
+      query: { type: 'string', minLength: 1 },
+      params: { type: 'array', description: 'The values of $1, $2 and so on.' },
+    },
     ['connection', 'query'],
   ),
   value: { description: 'An expression, or an object or a list that holds ${{ … }}.' },
-  writes: { ...write, type: [...write.type, 'array'], items: write, maxItems: 100 },
-  delivery: { enum: ['at_least_once', 'at_most_once'] },
-  rollbackOnFailure: { type: 'boolean' },
+  writes: {
+    ...write,
+    type: [...write.type, 'array'],
+    items: write,
+    maxItems: 100,
+    description: 'The records to write once it has succeeded.',
+  },
+  delivery: {
+    enum: ['at_least_once', 'at_most_once'],
+    description: 'at_most_once is never repeated unasked.',
+  },
+  rollbackOnFailure: { type: 'boolean', description: 'Its writes appear together, or not at all.' },
 });
 
 export const modelSchema = documentSchema('model', {

@@ -16,17 +16,24 @@ export type ThreadDocument = {
   webhook?: WebhookConfig;
 };
 
-const eventType = closedObject({ description: { type: 'string' }, schema: { type: ['object', 'boolean'] } });
+const eventType = closedObject({
+  description: { type: 'string' },
+  schema: { type: ['object', 'boolean'], description: "A JSON Schema for the event's data." },
+});
 
 export const threadSchema = documentSchema('thread', {
   events: {
     type: 'object',
     minProperties: 1,
     additionalProperties: { ...eventType, type: ['object', 'null'] },
+    description: 'The types that it takes. Left out, it takes any event.',
   },
-  retention: durationSchema,
-  dedupe_window: durationSchema,
-  nats: { type: 'boolean' },
+  retention: {
+    ...durationSchema,
+    description: 'How long events that every sync has read are kept. 30d by default.',
+  },
+  dedupe_window: { ...durationSchema, description: 'An id that comes again within it is stored once.' },
+  nats: { type: 'boolean', description: 'Whether NATS clients may publish to it.' },
   webhook: webhookSchema,
 });
 

@@ -24,14 +24,27 @@ export type AutomationDocument = JsonObject & {
 const count = (maximum: number) => ({ type: 'integer', minimum: 1, maximum });
 
 export const automationProperties = {
-  enabled: { type: 'boolean' },
+  enabled: {
+    type: 'boolean',
+    description: 'false pauses and true resumes. Left out, a paused one stays paused.',
+  },
   round: closedObject({
-    page_size: count(20_000),
-    timeout: durationSchema,
-    commit_reserve: durationSchema,
-    max_unresolved: count(100_000_000),
+    page_size: { ...count(20_000), description: 'The most items in a round. 4000 by default.' },
+    timeout: { ...durationSchema, description: 'The longest that a round may take. 60s by default.' },
+    commit_reserve: { ...durationSchema, description: 'The end of the timeout, kept for the commit.' },
+    max_unresolved: {
+      ...count(100_000_000),
+      description: 'With this many unresolved items, new ones wait in the source.',
+    },
   }),
-  retry: closedObject({ base: durationSchema, cap: durationSchema, max_attempts: count(1_000_000) }),
+  retry: closedObject({
+    base: { ...durationSchema, description: 'The first delay, which then doubles. 1s by default.' },
+    cap: { ...durationSchema, description: 'The longest delay. 1h by default.' },
+    max_attempts: {
+      ...count(1_000_000),
+      description: 'After this many an item is dead. No limit by default.',
+    },
+  }),
 };
 
 export interface RoundSettings {

@@ -17,18 +17,36 @@ export type TransformDocument = {
 const expression = { type: 'string' };
 
 export const transformSchema = closedObject({
-  filter: { type: ['string', 'boolean'] },
-  map: { type: ['string', 'object'], minProperties: 1 },
-  each: closedObject({ item: variableSchema, in: expression, key: expression }, ['item', 'in']),
-  call: {
-    ...closedObject({ model: nameSchema, method: nameSchema, inputs: { type: ['object', 'string'] } }, [
-      'model',
-      'method',
-    ]),
-    'x-authority': 'subject',
+  filter: { type: ['string', 'boolean'], description: 'An item for which it is false is skipped.' },
+  map: {
+    type: ['string', 'object'],
+    minProperties: 1,
+    description: 'An expression for each field, or one for the record. The payload by default.',
   },
-  on_delete: { enum: ['delete', 'skip', 'map'] },
-  on_filtered: { enum: ['skip', 'delete'] },
+  each: {
+    ...closedObject({ item: variableSchema, in: expression, key: expression }, ['item', 'in']),
+    description: 'Makes a record of each element of a list.',
+  },
+  call: {
+    ...closedObject(
+      {
+        model: nameSchema,
+        method: nameSchema,
+        inputs: { type: ['object', 'string'], description: 'The payload by default.' },
+      },
+      ['model', 'method'],
+    ),
+    'x-authority': 'subject',
+    description: "Runs a model's method, whose answer is result.",
+  },
+  on_delete: {
+    enum: ['delete', 'skip', 'map'],
+    description: 'What a delete does. With map it passes through the transform as an upsert.',
+  },
+  on_filtered: {
+    enum: ['skip', 'delete'],
+    description: 'What becomes of a delivered record that stops passing the filter.',
+  },
 });
 
 /** The parts of a transform, each compiled on demand with the variables that it may see. */

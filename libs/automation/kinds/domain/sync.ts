@@ -32,16 +32,22 @@ export const syncKind: AutomationKind<SyncDocument> = {
   inputs: {
     properties: {
       source: portUse,
-      poll: cadenceSchema,
+      poll: { ...cadenceSchema, description: 'When a polled source is read. Every minute by default.' },
       schedules: schedulesSchema,
       transform: { ...transformSchema, type: ['object', 'null'] },
       sink: portUse,
       reconcile: {
         ...closedObject({
-          every: durationSchema,
-          max_delete_ratio: { type: 'number', minimum: 0, maximum: 1 },
+          every: { ...durationSchema, description: 'From the end of one pass to the next. 1d by default.' },
+          max_delete_ratio: {
+            type: 'number',
+            minimum: 0,
+            maximum: 1,
+            description: 'The largest share of the records that a pass deletes unasked. 0.5 by default.',
+          },
         }),
         type: ['boolean', 'object'],
+        description: 'Deletes what has vanished from the source.',
       },
     },
     required: ['sink'],

@@ -31,8 +31,11 @@ export const schedulesSchema = {
     {
       name: nameSchema,
       ...cadenceProperties,
-      catch_up: { enum: ['latest', 'all', 'none'] },
-      payload: { type: 'object' },
+      catch_up: {
+        enum: ['latest', 'all', 'none'],
+        description: 'Which missed occurrences fire. The latest by default.',
+      },
+      payload: { type: 'object', description: 'What each firing carries.' },
     },
     ['name'],
   ),

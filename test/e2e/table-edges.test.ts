@@ -55,6 +55,23 @@ describe('a delete', () => {
     expect(await sync.rows('id')).toEqual([{ id: 2 }, { id: 3 }, { id: 4 }]);
   });
 
+  it('keeps its place once a foreign key has come to refer to the table', async () => {
+    const sync = await tableSync(system, { columns: 'id int primary key, parent int' });
+    await sync.emit([
+      upsert({ id: 1 }),
+      upsert({ id: 2 }),
+      upsert({ id: 3, parent: 1 }),
+      upsert({ id: 4, parent: 3 }),
+    ]);
+    await sync.drained();
+    await system.sql(
+      `alter table ${sync.name} add foreign key (parent) references ${sync.name} on delete cascade`,
+    );
+    await sync.emit([upsert({ id: 3, parent: 2 }), remove(1)]);
+    await sync.drained();
+    expect(await sync.rows('id')).toEqual([{ id: 2 }, { id: 3 }, { id: 4 }]);
+  });
+
   it('keeps its place among many upserts', async () => {
     const sync = await tableSync(system);
     await sync.emit(range(300).flatMap((id) => [upsert({ id }), remove(id - 1)]));
@@ -91,6 +108,8 @@ describe('replay', () => {
     'does not bring back a record that was deleted before it ever arrived (apart: %s)',
     async (apart) => {
       const sync = await tableSync(system, { columns: CHECKED });
+      // Without a foreign key to the table, an upsert that a delete follows in its page would never be tried.
+      await system.sql(`alter table ${sync.name} add parent int references ${sync.name}`);
       await sync.emit([upsert({ id: 1, v: 1 }, 'a')]);
       await sync.drained();
       const bad = upsert({ id: 2, v: -1 }, 'b');

@@ -71,8 +71,12 @@ function escapeBeyondAscii(json: string): string {
 }
 
 function block(shapes: Shape[]): string {
-  const cases = shapes.map((shape, index) => `when '${index}' then ${shape.sql('pawl_block.rows::json')};`);
-  const apply = `case parts[1] ${cases.join('\n')} end case;`;
+  const apply = (most: number) => {
+    const cases = shapes.map(
+      (shape, index) => `when '${index}' then ${shape.sql('pawl_block.rows::json', most)};`,
+    );
+    return `case parts[1] ${cases.join('\n')} end case;`;
+  };
   return `
     #variable_conflict use_column
     <<pawl_block>>
@@ -84,7 +88,7 @@ function block(shapes: Shape[]): string {
       rows := '[]';
       for shape in 0 .. ${shapes.length - 1} loop
         parts := array[shape::text];
-        ${apply}
+        ${apply(1)}
       end loop;
       foreach chunk in array string_to_array(current_setting('pawl.chunks'), E'\\n') loop
         parts := string_to_array(chunk, E'\\t');
@@ -92,7 +96,7 @@ function block(shapes: Shape[]): string {
         if cardinality(records) > 1 and not records && held and cardinality(held) < ${MOST_CONTENDED} then
           begin
             rows := '[' || array_to_string(parts[3:], ',') || ']';
-            ${apply}
+            ${apply(CHUNK_ROWS)}
             position := position + cardinality(records);
             continue;
           exception when others or assert_failure then null;
@@ -104,7 +108,7 @@ function block(shapes: Shape[]): string {
           else
             begin
               rows := '[' || parts[i + 2] || ']';
-              ${apply}
+              ${apply(1)}
             exception when others or assert_failure then
               if sqlstate ~ '${DRIVE_STATES}' and sqlerrm !~ '${POLICY_MESSAGE}' then raise; end if;
               if sqlstate ~ '${CONTENDED_STATES}' then held := held || records[i]; end if;

@@ -12,8 +12,10 @@ import {
 import { keyText } from '#plugin/key';
 import { type Outcome, refused, SKIPPED } from '#plugin/outcome';
 import type { WriteItem } from '#plugin/sink';
+import { collapse, deletesFirst } from './domain/collapse.js';
 import { columnsOf } from './domain/columns.js';
 import { ambiguousDate } from './domain/dates.js';
+import { plainKeys } from './domain/key-spelling.js';
 import { WRAPPED_NULL } from './domain/values.js';
 import { fieldFault } from './fit.js';
 import type { Mode, Table } from './table.js';
@@ -23,8 +25,8 @@ export interface Shape {
   isDelete: boolean;
   /** The columns that it writes. */
   fields: readonly string[];
-  /** `rows` is SQL for the JSON array. */
-  sql: (rows: string) => string;
+  /** `rows` is SQL for the JSON array. Postgres expects 100 unless told `most`, and would scan a small table for one. */
+  sql: (rows: string, most: number) => string;
   /** Where an insert can stand for it: that insert with its parameters, and the clause that makes it an upsert. */
   insert?: { of(rows: string[]): { text: string; values: Buffer[] }; onConflict: string };
 }
@@ -56,6 +58,7 @@ export class ChangeMaker {
   readonly #shapes = new Map<string, Shape | Outcome>();
   readonly #delete: Shape;
   readonly #dated: string[];
+  readonly #plainKeys: RegExp | null;
   #last: { fields: readonly string[]; shape: Shape | Outcome } | undefined;
 
   constructor(
@@ -63,10 +66,18 @@ export class ChangeMaker {
     private readonly key: readonly string[],
     private readonly mode: Mode,
   ) {
-    const sql = (rows: string) =>
-      `delete from ${table.sql} t using ${this.source(key, rows, 'plainType')} where ${this.#sameKey('t')}`;
+    const sql = (rows: string, most: number) =>
+      `delete from ${table.sql} t using (select * from ${this.source(key, rows, 'plainType')} limit ${most}) r where ${this.#sameKey('t')}`;
     this.#delete = { isDelete: true, fields: [], sql };
     this.#dated = [...table.columns.values()].filter(({ hasDates }) => hasDates).map(({ name }) => name);
+    this.#plainKeys = table.rowsStandAlone
+      ? plainKeys(key.map((name) => table.columns.get(name)!.spelling))
+      : null;
+  }
+
+  /** The fewest statements, each with its rows, that do what the changes would in order. */
+  toSets(changes: readonly Change[]): [Shape, string[]][] {
+    return collapse(this.#plainKeys ? deletesFirst(changes, this.#plainKeys) : changes, this.mode);
   }
 
   /** The change, or the outcome of an item that needs no statement to be settled. */
@@ -116,7 +127,7 @@ export class ChangeMaker {
     const row = parseJson(body) as JsonObject;
     for (const [field, value] of Object.entries(row)) {
       const text = value instanceof ExactNumber ? value.text : value;
-      if (typeof text !== 'string' || !this.table.columns.get(field)!.isInteger) continue;
+      if (typeof text !== 'string' || this.table.columns.get(field)!.spelling !== 'integer') continue;
       setMember<Json>(row, field, /^(-?\d+)\.0+$/.exec(text)?.[1] ?? value);
     }
     return stringifyJson(row);
@@ -177,8 +188,8 @@ export class ChangeMaker {
       values.length > 0
         ? `update ${table.sql} t ${assign('r')} from r where ${this.#sameKey('t')} returning ${list(key, 't.')}`
         : `select ${list(key, 't.')} from ${table.sql} t join r on ${this.#sameKey('t')}`;
-    const sql = (rows: string) =>
-      `with r as (select * from ${this.source(fields, rows)}), existing as (${existing})
+    const sql = (rows: string, most: number) =>
+      `with r as (select * from ${this.source(fields, rows)} limit ${most}), existing as (${existing})
        ${insert} * from r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
     return { isDelete: false, fields, sql };
   }
@@ -199,31 +210,4 @@ export class ChangeMaker {
   #sameKey(alias: string): string {
     return `(${list(this.key, `${alias}.`)}) = (${list(this.key, 'r.')})`;
   }
-}
-
-/**
- * Statements that leave the table as the changes would in order. Deletes and upserts never pass each other,
- * because a delete may cascade, and two spellings of a key may be one row. Between those turns, each shape
- * takes one statement, and a row's last change stands for its earlier ones of the same shape. When appending,
- * its first does.
- */
-export function collapse(changes: readonly Change[], mode: Mode): [Shape, string[]][] {
-  const statements: [Shape, string[]][] = [];
-  let run = new Map<string, Change>();
-  let isDelete = false;
-  const flush = () => {
-    const byShape = new Map<Shape, string[]>();
-    for (const { shape, json } of run.values())
-      if (!byShape.get(shape)?.push(json)) byShape.set(shape, [json]);
-    statements.push(...byShape);
-    run = new Map();
-  };
-  for (const change of changes) {
-    const { target, shape } = change;
-    if (shape.isDelete !== isDelete || (run.get(target)?.shape ?? shape) !== shape) flush();
-    isDelete = shape.isDelete;
-    if (mode === 'upsert' || !run.has(target)) run.set(target, change);
-  }
-  flush();
-  return statements;
 }

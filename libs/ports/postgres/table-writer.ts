@@ -5,7 +5,7 @@ import { Guess } from '#database/guess';
 import { DELIVERED, isFinal, type Outcome } from '#plugin/outcome';
 import type { Writable, WriteCall, WriteItem } from '#plugin/sink';
 import { applyInOrder } from './apply-in-order.js';
-import { type Change, ChangeMaker, collapse, jsonArray } from './changes.js';
+import { type Change, ChangeMaker, jsonArray, type Shape } from './changes.js';
 import { assertFit } from './config.js';
 import { findBroken } from './constraints.js';
 import { checkFit } from './fit.js';
@@ -104,7 +104,7 @@ export class TableWriter implements Writable {
       return DELIVERED;
     });
     if (changes.length === 0) return outcomes;
-    if (!this.#expectsBadRows && (await this.#applyAsSets(session, changes))) return outcomes;
+    if (!this.#expectsBadRows && (await this.#applyAsSets(session, maker.toSets(changes)))) return outcomes;
     // With the table's lock taken first, a later lock time-out is a row's and not the table's.
     await session.query(`
       set local lock_timeout = '${LONG_LOCK_WAIT}';
@@ -125,13 +125,8 @@ export class TableWriter implements Writable {
     let failures = new Map<Change, Outcome>();
     const isRight = await attempt(session, async () => {
       const broken = await findBroken(session, maker, changes);
-      if (
-        !(await this.#applyAsSets(
-          session,
-          changes.filter((change) => !broken.has(change)),
-        ))
-      )
-        return false;
+      const rest = maker.toSets(changes.filter((change) => !broken.has(change)));
+      if (!(await this.#applyAsSets(session, rest))) return false;
       // Postgres has the last word on each, and says what is wrong with it.
       if (broken.size > 0) failures = await applyInOrder(session, [...broken], maker.table);
       return failures.size === broken.size && [...failures.values()].every(isFinal);
@@ -140,11 +135,10 @@ export class TableWriter implements Writable {
   }
 
   /** False, with nothing applied, if any row was refused or the sets are too many. */
-  async #applyAsSets(session: pg.ClientBase, changes: Change[]): Promise<boolean> {
-    const sets = collapse(changes, this.mode);
+  async #applyAsSets(session: pg.ClientBase, sets: [Shape, string[]][]): Promise<boolean> {
     if (sets.length > MOST_STATEMENTS) return false;
     const statements = sets.map(([{ insert, sql }, rows]) => ({
-      ...(insert?.of(rows) ?? { text: sql('$1'), values: [jsonArray(rows)] }),
+      ...(insert?.of(rows) ?? { text: sql('$1', rows.length), values: [jsonArray(rows)] }),
       onConflict: insert?.onConflict,
     }));
     const apply = (areNew: boolean) =>

@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { quote, suggest } from '#documents/domain/wording';
 import { DriveFault } from '#plugin/outcome';
+import type { Spelling } from './domain/key-spelling.js';
 
 export type Mode = 'upsert' | 'append';
 
@@ -13,13 +14,13 @@ export interface Column {
   /** Whether a check constraint reads it. */
   isChecked: boolean;
   isAlwaysIdentity: boolean;
-  isInteger: boolean;
   /** `json` or `jsonb`, or a domain over one. */
   isJson: boolean;
   /** A number, text, boolean, time, enum or UUID, which a JSON scalar and an array's element give alike. */
   isScalar: boolean;
   /** A date or timestamp, or a domain, array or range of them. */
   hasDates: boolean;
+  spelling: Spelling | null;
   isNotNull: boolean;
   /** NOT NULL without a default: no row can be inserted without it. */
   isRequired: boolean;
@@ -39,6 +40,8 @@ export interface Table {
   takesAnyText: boolean;
   /** Whether a trigger may change a row before constraints see it. */
   rewritesRows: boolean;
+  /** Whether a change is sure to touch only its own row: no trigger, rule, policy, partition or foreign key to the table. */
+  rowsStandAlone: boolean;
 }
 
 /** `name` or `schema.name`, each part as it is spelt in the catalog, or in double quotes if it holds a dot. */
@@ -47,9 +50,13 @@ export function tableSql(table: string): string {
   return parts.map((part) => (/^"(?:[^"]|"")+"$/.test(part) ? part : pg.escapeIdentifier(part))).join('.');
 }
 
+const IS_ENTANGLED = '(relhasrules or relrowsecurity or relhassubclass)';
+
 export function signatureSql(relation: string): string {
-  return `(select string_agg(concat_ws(' ', attrelid, attname, atttypid, atttypmod, attnotnull, atthasdef), ',' order by attnum)
-             || has_table_privilege(${relation}, 'DELETE') || (select relchecks from pg_class where oid = ${relation})
+  return `(select string_agg(concat_ws(' ', attrelid, attname, atttypid, atttypmod, attcollation, attnotnull, atthasdef), ',' order by attnum)
+             || has_table_privilege(${relation}, 'DELETE') || (
+               select concat_ws(' ', relchecks, ${IS_ENTANGLED}, (select max(oid) from pg_trigger where tgrelid = own.oid))
+               from pg_class own where oid = ${relation})
            from pg_attribute where attrelid = ${relation} and attnum > 0 and not attisdropped)`;
 }
 
@@ -57,11 +64,12 @@ const DESCRIBE = `
   select format('%I.%I', n.nspname, c.relname) as sql, ${signatureSql('c.oid')} as signature,
     current_setting('server_encoding') in ('UTF8', 'SQL_ASCII') as "takesAnyText",
     exists (select from pg_trigger where tgrelid = c.oid and tgtype & 3 = 3) as "rewritesRows",
+    not ${IS_ENTANGLED} and not exists (
+      select from pg_trigger where tgrelid = c.oid and (not tgisinternal or tgtype & 8 = 8)) as "rowsStandAlone",
     (select coalesce(json_agg(json_build_object(
         'name', attname, 'type', format_type(atttypid, atttypmod),
         'plainType', format_type(atttypid, -1), 'isAlwaysIdentity', attidentity = 'a',
         'isChecked', exists (select from pg_constraint where conrelid = c.oid and contype = 'c' and attnum = any(conkey)),
-        'isInteger', atttypid = any('{int2,int4,int8}'::regtype[]),
         'isJson', (select typoutput = any('{json_out,jsonb_out}'::regproc[]) from pg_type where oid = atttypid),
         'isScalar', (select typtype <> 'd' and (typcategory in ('N', 'S', 'B', 'D', 'E') or oid = 'uuid'::regtype) and typarray > 0
           from pg_type where oid = atttypid),
@@ -69,6 +77,10 @@ const DESCRIBE = `
             select unnest(array[typbasetype, typelem] || array(select rngsubtype from pg_range where type in (rngtypid, rngmultitypid)))
             from held join pg_type t on t.oid = type)
           select from held where type = any('{date,timestamp,timestamptz}'::regtype[])),
+        'spelling', case when atttypid = any('{int2,int4,int8}'::regtype[]) then 'integer'
+          when atttypid = 'uuid'::regtype then 'uuid'
+          when atttypid = any('{text,varchar}'::regtype[])
+            and (select collisdeterministic from pg_collation where oid = attcollation) then 'text' end,
         'isNotNull', attnotnull,
         'isRequired', attnotnull and not atthasdef and attidentity = '',
         'isGenerated', attgenerated <> '') order by attnum), '[]')

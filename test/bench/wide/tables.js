@@ -119,6 +119,15 @@ export const tableShapes = [
     }),
   },
   {
+    name: 'mixed',
+    title: 'A delete after every nine upserts',
+    size: 200_000,
+    prepare: drained({
+      event: (n) => (n % 10 === 5 ? { key: String(n - 2), op: 'delete' } : plainEvent(n)),
+      rows: (size) => `${plainRows(size)} WHERE n % 10 NOT IN (3, 5)`,
+    }),
+  },
+  {
     name: 'receipts',
     title: 'A receipt for each row',
     size: 100_000,

@@ -36,7 +36,8 @@ export const idle = {
       }
       // Their first rounds are no idling. A system that never calms down is measured after a minute all the same.
       for (let look = 0; look < 30 && total(await restingCpu(rig, 2000)) > 10; look++);
-      const cpu = await restingCpu(rig, 30_000);
+      // A minute holds one round of every periodic job, autovacuum included.
+      const cpu = await restingCpu(rig, 60_000);
       const beside = await latency();
       const kept = (at, bound) =>
         figure(

@@ -112,6 +112,8 @@ describe('appending over HTTP', () => {
     );
     expect(await sync.emit(events)).toEqual({ appended: 9, duplicates: 0 });
     expect(await sync.emit(events)).toEqual({ appended: 0, duplicates: 9 });
+    const numbered = ['9007199254740992', '9007199254740993'].map((id) => `{"id":${id},"data":1}`);
+    expect(await sync.emit(numbered.join('\n'))).toEqual({ appended: 2, duplicates: 0 });
   });
 
   it('takes an id again after the window', async () => {

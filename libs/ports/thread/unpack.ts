@@ -91,7 +91,7 @@ export function unpackPublished(message: StreamMessage, thread: Thread): Unpacke
     const parse = (offset: number) => {
       const raw = values[offset]!;
       try {
-        const event = thread.check(raw);
+        const event = readEvent(parseJson(thread.check(raw).text) as JsonObject);
         if (values.length === 1) event.id ??= message.id;
         return toItem(event, offset);
       } catch (error) {

@@ -17,7 +17,7 @@ export interface ThreadEvent {
   traceparent?: string;
 }
 
-export interface CheckedEvent extends ThreadEvent {
+export interface CheckedEvent extends Pick<ThreadEvent, 'id' | 'traceparent'> {
   /** The event as it was written, on one line. */
   text: string;
 }
@@ -46,18 +46,25 @@ export function eventChecker(thread: JsonObject | ThreadDocument): (raw: RawValu
     }
     let envelope: Json;
     try {
-      envelope = parseJson(text);
+      envelope = parseToCheck(text);
     } catch (error) {
       throw new MalformedInput(line, `not valid JSON: ${excerpt(messageOf(error), 200)}`);
     }
     if (!isJsonObject(envelope)) throw new MalformedInput(line, 'an event is an object such as {"data": …}');
-    const event = readEvent(envelope) as CheckedEvent;
+    const event = readEvent(envelope);
     const fault = envelopeFault(envelope, event) ?? checkType(event);
     if (fault) throw new MalformedInput(line, fault);
     // In valid JSON a line break can only be white space.
-    event.text = text.includes('\n') ? text.replaceAll(/\n[ \t]*/g, '') : text;
-    return event;
+    const oneLine = text.includes('\n') ? text.replaceAll(/\n[ \t]*/g, '') : text;
+    return { text: oneLine, id: event.id, traceparent: event.traceparent };
   };
+}
+
+/** The text is what is stored, and a schema sees doubles. So exact numbers matter only to an id, and to a key's length. */
+function parseToCheck(text: string): Json {
+  if (text.length > KEY_LENGTH) return parseJson(text);
+  const envelope = JSON.parse(text) as JsonObject | null;
+  return typeof envelope?.id === 'number' ? parseJson(text) : envelope;
 }
 
 function envelopeFault(envelope: JsonObject, event: ThreadEvent): string | undefined {

@@ -65,7 +65,10 @@ async function reviveDead(rig, names) {
   for (const name of names) {
     const service = rig.services.get(name);
     if (service.isRunning) continue;
-    rig.violated('crashed', `${name}: ${service.output.slice(-12).join('\n').slice(-1500)}`);
+    rig.violated(
+      'crashed',
+      `${name} ended by ${service.ending}: ${service.output.slice(-12).join('\n').slice(-1500)}`,
+    );
     await service.start();
   }
 }

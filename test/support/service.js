@@ -30,6 +30,11 @@ export class Service {
     return this.#child !== undefined && this.#child.exitCode === null && this.#child.signalCode === null;
   }
 
+  /** The signal or the exit code. */
+  get ending() {
+    return this.#child.signalCode ?? this.#child.exitCode;
+  }
+
   async start() {
     if (this.isRunning) return this;
     const env = { ...process.env, PAWL_PORT: '0', PAWL_HOST: '127.0.0.1', ...this.env };

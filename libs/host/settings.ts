@@ -93,7 +93,7 @@ export class Settings {
   @IsWholeNumber(16, LIMITS.jsonDepth)
   PAWL_MAX_JSON_DEPTH = LIMITS.jsonDepth;
 
-  /** How long history stays: resolved ledger rows, command outcomes, finished runs and a deleted sync's receipts. */
+  /** How long history stays: resolved ledger rows, command outcomes, finished runs, the console's charts and a deleted sync's receipts. */
   @ValidateBy(
     { name: 'isDuration', validator: { validate: isDuration } },
     { message: '$property must be a duration such as 30d' },

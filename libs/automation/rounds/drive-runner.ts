@@ -35,7 +35,7 @@ export interface DriveServices {
   log: Logger;
 }
 
-type Compiled = { program: Program; subject: string };
+type Compiled = { program: Program; subject: string; generation: number };
 
 /** The work of a slot in the `rounds` role: it opens the drive's source, and takes one turn. */
 export class DriveRunner {
@@ -97,14 +97,13 @@ export class DriveRunner {
 
   /** The document that it reads may be newer than the drive's generation. Then the round is fenced before it writes. */
   async #compile({ id, name, generation, automationId }: Drive): Promise<Compiled> {
-    const version = `${id}@${generation}`;
-    const cached = this.#compiled.get(version);
-    if (cached) return cached;
+    const cached = this.#compiled.get(id);
+    if (cached?.generation === generation) return cached;
     const automation = await automationById(this.services.threads.database, automationId);
     if (!automation) throw new Fenced();
     const program = compileProgram(this.services.catalog, automation.document, name);
-    const compiled = { program, subject: automation.subject };
-    this.#compiled.set(version, compiled);
+    const compiled = { program, subject: automation.subject, generation };
+    this.#compiled.set(id, compiled);
     return compiled;
   }
 

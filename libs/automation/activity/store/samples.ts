@@ -1,4 +1,5 @@
 import { Parameters, type Queryable, replanned, statement, tableOf } from '#database/statement';
+import { LIMITS } from '#documents/domain/limits';
 import type { Json } from '#expression/json';
 import { MAIN_DRIVE } from '../../drives/domain/drive.js';
 import { endOf, KEPT } from '../domain/series.js';
@@ -61,7 +62,7 @@ export async function writeSamples(on: Queryable, second: number, samples: Sampl
   const periods = tableOf(p, 'periods', KEPT, {
     period: ['int', ({ period }) => period],
     ends: ['bigint', ({ period }) => endOf(second, period)],
-    kept: ['int', ({ period, count }) => period * count],
+    kept: ['int', ({ period, count }) => Math.min(period * count, Math.ceil(LIMITS.retentionMs / 1000))],
   });
   const sql = `
     with seen as materialized (

@@ -12,6 +12,8 @@ import { addIds, claimIds, type IdScope, lockIdMark, setIdMark } from './store/i
 import { firstSince, streamOf } from './store/streams.js';
 
 const MANY_IDS = 100;
+/** A message takes no further pack once it has this many bytes. */
+const FULL_BYTES = PACK_LENGTH / 2;
 const UNIQUE_VIOLATION = '23505';
 
 interface Waiting {
@@ -30,7 +32,7 @@ export class Appender {
   readonly #batcher = new Batcher(
     (waiting: Waiting[]) => this.#unlessFailed(waiting),
     ({ pack }) => pack.bytes.length,
-    PACK_LENGTH / 2,
+    FULL_BYTES,
   );
   readonly #allNew = new Guess();
   #failure: { at: number; error: unknown } | undefined;
@@ -46,11 +48,18 @@ export class Appender {
   async store(packs: readonly Pack[], onStored?: (events: number) => void): Promise<number> {
     const stored: Stored[] = [];
     for (const pack of packs) {
-      stored.push(await this.#batcher.add({ pack, since: performance.now() }));
+      stored.push(await this.#storeOne(pack));
       onStored?.(stored.at(-1)!.events);
     }
     await Promise.all(stored.flatMap(({ recorded }) => recorded ?? []));
     return stored.reduce((sum, { events }) => sum + events, 0);
+  }
+
+  /** A pack that fills a message gains nothing by waiting for others. One with ids must wait for its turn at the index. */
+  async #storeOne(pack: Pack): Promise<Stored> {
+    if (pack.bytes.length >= FULL_BYTES && pack.ids.length === 0)
+      return (await this.#storeTogether([pack]))[0]!;
+    return this.#batcher.add({ pack, since: performance.now() });
   }
 
   /** In an outage each attempt takes a whole time-out, so those that waited behind one that failed fail with it. */

@@ -104,6 +104,18 @@ describe('appending over HTTP', () => {
     expect(range(200).map(seen)).toEqual(range(200).map(() => range(5)));
   });
 
+  it('keeps the order of each append when large and small ones arrive together', async () => {
+    const endpoint = await startEndpoint();
+    const sync = await webhookSync(system, endpoint);
+    const pad = (key, v) => 'x'.repeat((key + v) % 3 === 0 ? 10 : 300_000);
+    const batch = (key) => range(5).map((v) => ({ key, data: { key, v, pad: pad(key, v) } }));
+    const answers = await Promise.all(range(8).map((key) => sync.emit(batch(key))));
+    expect(answers).toEqual(range(8).map(() => ({ appended: 5, duplicates: 0 })));
+    expect(await sync.drained()).toMatchObject({ delivered: 40 });
+    const seen = (key) => endpoint.requests.filter(({ body }) => body.key === key).map(({ body }) => body.v);
+    expect(range(8).map(seen)).toEqual(range(8).map(() => range(5)));
+  });
+
   it('tells apart ids that are long or oddly spelled', async () => {
     const sync = await tableSync(system, { enabled: false });
     const long = 'é'.repeat(127);

@@ -1,5 +1,5 @@
 # One image for every service: docker run pawl serve worker
-ARG BASE=node:24-slim
+ARG BASE=node:26-slim
 
 FROM ${BASE} AS build
 WORKDIR /app

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import ts from 'typescript';
+import { API, formatDiagnostics } from 'typescript/sync';
 import { schemasOfTypes } from './type-schemas.js';
 
 const WIRE_TYPES = 'apps/intake/openapi/wire-types.ts';
@@ -12,17 +12,18 @@ export function buildTypes() {
   const entries = Object.values(exports).flatMap(
     ({ types }) => types?.replace(/^\.\/dist\/(.*)\.d\.ts$/, '$1.ts') ?? [],
   );
-  const { options } = ts.getParsedCommandLineOfConfigFile(
-    'tsconfig.json',
-    { declaration: true, emitDeclarationOnly: true, noCheck: true },
-    ts.sys,
-  );
-  const program = ts.createProgram([...entries, WIRE_TYPES], options);
+  using compiler = new API();
+  const { options } = compiler.parseConfigFile('tsconfig.json');
+  const program = compiler.createProgram([...entries, WIRE_TYPES], {
+    ...options,
+    declaration: true,
+    emitDeclarationOnly: true,
+    noCheck: true,
+  });
   const { diagnostics } = program.emit();
-  if (diagnostics.length > 0)
-    throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
+  if (diagnostics.length > 0) throw new Error(formatDiagnostics(diagnostics, program));
 
-  const checker = program.getTypeChecker();
+  const { checker } = program.getProject();
   const types = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(WIRE_TYPES)));
   const schemas = schemasOfTypes(checker, types, '#/components/schemas/');
   mkdirSync(dirname(GENERATED), { recursive: true });

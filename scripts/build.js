@@ -2,13 +2,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { buildConsole, CONSOLE_OUTPUT } from './build-console.js';
+import { buildTypes } from './build-types.js';
 
-const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+const tsc = 'node_modules/typescript/bin/tsc';
 const compiled = once(spawn(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' }), 'exit');
-// Loaded only now, so that it works beside the compiler from the start.
-const { buildTypes } = await import('./build-types.js');
 buildTypes();
 await buildConsole();
 const [status] = await compiled;

@@ -1,5 +1,5 @@
 // Builds the Dockerfile with buildah, and runs the four services from it with a read-only root. It needs no container
-// engine and pulls no image: the base is made here, from this system's Debian release and conda-forge's Node 24.
+// engine and pulls no image: the base is made here, from this system's Debian release and conda-forge's Node 26.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
@@ -36,7 +36,7 @@ async function makeBase() {
   const platform = currentPlatform();
   const { uri } = (await systemSources(platform)).find(({ suite }) => !suite.includes('-'));
   await runProgram('debootstrap', ['--variant=minbase', platform.codename, root, uri]);
-  await createCondaEnvironment(findConda(), join(root, 'opt/node'), ['nodejs=24']);
+  await createCondaEnvironment(findConda(), join(root, 'opt/node'), ['nodejs=26']);
   fs.copyFileSync('/etc/ssl/certs/ca-certificates.crt', join(root, 'opt/authorities.crt'));
   const variables = [
     'PATH=/opt/node/bin:/usr/local/bin:/usr/bin:/bin',
@@ -92,7 +92,7 @@ async function serve(image, name, settings) {
 }
 
 async function check(image) {
-  const isSound = `test "$(id -u)" = 1000 && node --version | grep ^v24 && touch /data/x && ! test -w /tmp && ! test -e node_modules/vitest`;
+  const isSound = `test "$(id -u)" = 1000 && node --version | grep ^v26 && touch /data/x && ! test -w /tmp && ! test -e node_modules/vitest`;
   assert.equal(await start(image, ['sh', '-c', isSound]).exited, 0);
   const servers = await startServers({
     dir: join(dir, 'servers'),

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import ts from 'typescript';
+import { parseFiles } from './syntax.js';
 
 /** For each source file under `root`, the source files and the packages that it imports. */
 export function readImportGraph(root) {
@@ -9,17 +9,17 @@ export function readImportGraph(root) {
       readdirSync(join(root, top), { recursive: true, encoding: 'utf8' }).map((file) => `${top}/${file}`),
     )
     .filter((file) => /\.tsx?$/.test(file) && !file.endsWith('.test.ts'));
-  const importsOf = (file) =>
-    ts
-      .preProcessFile(readFileSync(join(root, file), 'utf8'), true, true)
-      .importedFiles.map(({ fileName }) => {
-        if (fileName.startsWith('#')) return `libs/${fileName.slice(1)}.ts`;
-        if (fileName === 'pawl/client') return 'libs/client/index.ts';
-        if (!fileName.startsWith('.')) return fileName;
-        const source = join(dirname(file), fileName).replace(/\.js$/, '.ts');
-        return existsSync(join(root, `${source}x`)) ? `${source}x` : source;
-      });
-  return new Map(files.map((file) => [file, importsOf(file)]));
+  const targetOf = (file, specifier) => {
+    if (specifier.startsWith('#')) return `libs/${specifier.slice(1)}.ts`;
+    if (specifier === 'pawl/client') return 'libs/client/index.ts';
+    if (!specifier.startsWith('.')) return specifier;
+    const source = join(dirname(file), specifier).replace(/\.js$/, '.ts');
+    return existsSync(join(root, `${source}x`)) ? `${source}x` : source;
+  };
+  const trees = parseFiles(files.map((file) => join(root, file)));
+  return new Map(
+    files.map((file, index) => [file, trees[index].imports.map(({ text }) => targetOf(file, text))]),
+  );
 }
 
 /** `libs/bus` for `libs/bus/subjects.ts`. */

@@ -5,9 +5,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 
 const STAMP = 'node_modules/.pawl-installed';
 
-const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 19)) {
-  console.error(`Pawl needs Node 20.19 or later, and this is ${process.versions.node}.`);
+if (parseInt(process.versions.node) < 26) {
+  console.error(`Pawl needs Node 26 or later, and this is ${process.versions.node}.`);
   process.exit(1);
 }
 

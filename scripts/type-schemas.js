@@ -1,6 +1,4 @@
-import ts from 'typescript';
-
-const { TypeFlags, SymbolFlags } = ts;
+import { SymbolFlags, TypeFlags } from 'typescript/sync';
 
 /**
  * JSON Schemas for TypeScript types, by name. They refer to each other under the pointer `base`, and doc
@@ -9,7 +7,7 @@ const { TypeFlags, SymbolFlags } = ts;
 export function schemasOfTypes(checker, symbols, base) {
   const names = new Map(symbols.map((symbol) => [checker.getDeclaredTypeOfSymbol(symbol), symbol.name]));
   const described = (symbol, schema) => {
-    const description = ts.displayPartsToString(symbol.getDocumentationComment(checker));
+    const description = symbol.getDocumentationComment(checker);
     return description ? { description: description.replaceAll('\n', ' '), ...schema } : schema;
   };
   const refer = (type) => (names.has(type) ? { $ref: base + names.get(type) } : define(type));
@@ -20,11 +18,12 @@ export function schemasOfTypes(checker, symbols, base) {
     if (type.flags & TypeFlags.String) return { type: 'string' };
     if (type.flags & TypeFlags.Number) return { type: 'number' };
     if (type.flags & TypeFlags.Boolean) return { type: 'boolean' };
-    if (isLiteral(type)) return { const: valueOf(type) };
-    if (type.isUnion()) return defineUnion(type.types.filter(({ flags }) => !(flags & TypeFlags.Undefined)));
+    if (type.isLiteralType()) return { const: type.value };
+    if (type.isUnionType())
+      return defineUnion(type.getTypes().filter(({ flags }) => !(flags & TypeFlags.Undefined)));
     if (checker.isArrayType(type)) return { type: 'array', items: refer(checker.getTypeArguments(type)[0]) };
     const isObject = type.flags & (TypeFlags.Object | TypeFlags.Intersection);
-    if (isObject && !type.symbol?.valueDeclaration && type.getCallSignatures().length === 0) {
+    if (isObject && !type.getSymbol()?.valueDeclaration && type.getCallSignatures().length === 0) {
       return defineObject(type);
     }
     throw new Error(`The type ${checker.typeToString(type)} has no JSON Schema.`);
@@ -32,15 +31,15 @@ export function schemasOfTypes(checker, symbols, base) {
 
   function defineUnion(members) {
     // Only `Json` has this member, and it takes any value.
-    if (members.some(({ symbol }) => symbol?.name === 'ExactNumber')) return {};
+    if (members.some((member) => member.getSymbol()?.name === 'ExactNumber')) return {};
     if (members.length === 1) return refer(members[0]);
-    const values = members.filter(isLiteral).map(valueOf);
+    const values = members.flatMap((member) => (member.isLiteralType() ? member.value : []));
     const isBoolean = values.includes(true) && values.includes(false);
     const listed = values.filter((value) => !isBoolean || typeof value !== 'boolean');
     const choices = [
       ...(listed.length > 0 ? [{ enum: listed }] : []),
       ...(isBoolean ? [{ type: 'boolean' }] : []),
-      ...members.filter((member) => !isLiteral(member)).map(refer),
+      ...members.filter((member) => !member.isLiteralType()).map(refer),
     ];
     return choices.length === 1 ? choices[0] : { anyOf: choices };
   }
@@ -58,9 +57,6 @@ export function schemasOfTypes(checker, symbols, base) {
       ...(others && { additionalProperties: refer(others) }),
     };
   }
-
-  const isLiteral = (type) => type.isLiteral() || type.flags & TypeFlags.BooleanLiteral;
-  const valueOf = (type) => (type.isLiteral() ? type.value : type === checker.getTrueType());
 
   return Object.fromEntries(
     symbols.map((symbol) => [

@@ -120,6 +120,8 @@ export class HttpClient implements ConnectionClient {
     this.scrubCredentials = (text) => scrubFixed(credentials?.scrub(text) ?? text);
     this.#pool = new Pool(this.#base.origin, {
       connections: this.concurrency,
+      // Over HTTP/2 one broken connection would leave every request on it without a sure answer.
+      allowH2: false,
       connectTimeout: Math.min(CONNECT_MS, this.#timeoutMs),
       headersTimeout: 0,
       bodyTimeout: 0,

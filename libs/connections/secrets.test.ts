@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Vault } from './secrets.js';
 
-it('opens a sealed value only with its key and its label, and only unaltered', () => {
+it('opens a sealed value only with its key and its label, and only unaltered', async () => {
   const [vault, other] = ['one key', 'another key'].map((PAWL_SECRET_KEY) => new Vault({ PAWL_SECRET_KEY }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: 'binary', minLength: 1 }), (text) => {
       const sealed = vault.seal('a', text);
       const altered = sealed.replace(

@@ -53,11 +53,9 @@ export class Batcher<In, Out> {
 export function shared<Args extends (string | undefined)[], Out>(lookUp: (...args: Args) => Promise<Out>) {
   const batcher = new Batcher<Args, Promise<Out>>(async (questions) => {
     const lookups = new Map<string, Promise<Out>>();
-    const answers = questions.map((args) => {
-      const key = JSON.stringify(args);
-      if (!lookups.has(key)) lookups.set(key, lookUp(...args));
-      return lookups.get(key)!;
-    });
+    const answers = questions.map((args) =>
+      lookups.getOrInsertComputed(JSON.stringify(args), () => lookUp(...args)),
+    );
     await Promise.allSettled(lookups.values());
     return answers;
   });

@@ -68,8 +68,7 @@ export class Write {
   /** Concurrent across records, in order within one. */
   async byItem(sink: Writable): Promise<void> {
     this.#isWhole = false;
-    const records = new Map<string, number[]>();
-    this.items.forEach(({ key }, index) => records.get(key)?.push(index) ?? records.set(key, [index]));
+    const records = Map.groupBy(this.items.keys(), (index) => this.items[index]!.key);
     const queue = records.values();
     const startBy = performance.now() + STARTING_MS;
     const timer = setTimeout(() => this.stop(), STARTING_MS);
@@ -96,8 +95,7 @@ export class Write {
     const hangs = (startedAt: number) => performance.now() - startedAt >= HANGING_MS;
     return new Promise((resolve) => {
       const look = () => {
-        if (this.#isWhole || (this.#stop.signal.aborted && [...this.#startedAt.values()].every(hangs)))
-          resolve();
+        if (this.#isWhole || (this.#stop.signal.aborted && this.#startedAt.values().every(hangs))) resolve();
         else timer = setTimeout(look, LOOK_MS);
       };
       let timer = setTimeout(look, HANGING_MS);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
   approximate,
@@ -42,8 +42,8 @@ const { documentText } = fc.letrec<{ documentText: string }>((tie) => ({
 }));
 
 describe('parseJson', () => {
-  test('every document prints back as it was written, and approximates to what JSON.parse gives', () => {
-    fc.assert(
+  test('every document prints back as it was written, and approximates to what JSON.parse gives', async () => {
+    await fc.assert(
       fc.property(documentText, (text) => {
         expect(stringifyJson(parseJson(text))).toBe(text);
         expect(JSON.stringify(approximate(parseJson(text)))).toBe(JSON.stringify(JSON.parse(text)));
@@ -52,8 +52,8 @@ describe('parseJson', () => {
     );
   });
 
-  test('a number is exact just when a double would print differently, wherever it stands', () => {
-    fc.assert(
+  test('a number is exact just when a double would print differently, wherever it stands', async () => {
+    await fc.assert(
       fc.property(numberText, fc.constantFrom('', ' ', '\n', '\r\t'), (text, gap) => {
         const expected = String(Number(text)) === text ? Number(text) : new ExactNumber(text);
         expect(parseJson(gap + text + gap)).toEqual(expected);
@@ -63,9 +63,9 @@ describe('parseJson', () => {
     );
   });
 
-  test('a damaged document is refused just when JSON.parse refuses it', () => {
+  test('a damaged document is refused just when JSON.parse refuses it', async () => {
     const damage = fc.constantFrom('', '"', ',', '0', '.', 'e', '-', ']', '\\', ' ');
-    fc.assert(
+    await fc.assert(
       fc.property(documentText, fc.nat(), damage, (whole, position, character) => {
         const at = position % whole.length;
         const text = whole.slice(0, at) + character + whole.slice(at + 1);

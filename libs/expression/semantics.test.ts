@@ -1,5 +1,5 @@
 import { Environment } from '@marcbachmann/cel-js';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { compileExpression, ExpressionError } from './compile.js';
 import { FUNCTIONS } from './functions/catalog.js';
@@ -32,8 +32,8 @@ describe('copies', () => {
     'json.decode(json.encode(payload))',
     '[[payload, payload]].flatten().distinct().first()',
     '{}.merge({"constructor": payload}).values().last()',
-  ])('%s is exact', (source) => {
-    fc.assert(
+  ])('%s is exact', async (source) => {
+    await fc.assert(
       fc.property(numberText, (number) => {
         for (const text of [number, `{"__proto__":{"constructor":[${number}]},"toJSON":"2024-01-01"}`]) {
           expect(outcome(source, text)).toBe(text);
@@ -42,8 +42,8 @@ describe('copies', () => {
     );
   });
 
-  test('a number becomes text digit for digit', () => {
-    fc.assert(fc.property(numberText, (text) => outcome('string(payload)', text) === `"${text}"`));
+  test('a number becomes text digit for digit', async () => {
+    await fc.assert(fc.property(numberText, (text) => outcome('string(payload)', text) === `"${text}"`));
   });
 
   test.each(['constructor', '__proto__', 'toString', 'length', 'text'])(
@@ -58,10 +58,10 @@ describe('copies', () => {
 });
 
 describe('numbers', () => {
-  test('an int, a double and an exact number of one value behave alike', () => {
+  test('an int, a double and an exact number of one value behave alike', async () => {
     const operator = fc.constantFrom('+', '-', '*', '%', '<', '>=', '==', '!=');
     const small = fc.integer({ min: -1000, max: 1000 });
-    fc.assert(
+    await fc.assert(
       fc.property(small, operator, small, (a, op, b) => {
         const expected = outcome(`${a} ${op} ${b}`);
         for (const text of [`${a}`, `${a}.0`]) {
@@ -72,14 +72,14 @@ describe('numbers', () => {
     );
   });
 
-  test('64-bit ids compare and add exactly, even with their neighbours', () => {
+  test('64-bit ids compare and add exactly, even with their neighbours', async () => {
     const source =
       '[payload[0] == payload[1], payload[0] < payload[1], payload[1] - payload[0], int(payload[0])]';
     const ids = fc.oneof(
       int64,
       int64.map((id) => BigInt(String(Number(id / 2n)))),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(ids, fc.bigInt(-300n, 300n), (id, gap) => {
         const pair = `[${id},${id + gap}]`;
         expect(outcome(source, pair)).toBe(`[${gap === 0n},${gap > 0n},${gap},${id}]`);
@@ -90,8 +90,8 @@ describe('numbers', () => {
     );
   });
 
-  test('rounding a double agrees with rounding its digits', () => {
-    fc.assert(
+  test('rounding a double agrees with rounding its digits', async () => {
+    await fc.assert(
       fc.property(fc.integer(), fc.integer({ min: -2, max: 4 }), (units, places) => {
         const text = (units / 1000).toFixed(4);
         expect(outcome(`round(double(payload), ${places}) == round(payload, ${places})`, text)).toBe('true');
@@ -157,14 +157,14 @@ test.each([
   expect(outcome(source)).toBe(JSON.stringify(reference, plain));
 });
 
-test('any function on any arguments gives JSON or an ExpressionError', () => {
+test('any function on any arguments gives JSON or an ExpressionError', async () => {
   const samples = String.raw`0 -1 2.5 1e300 double("nan") double("inf") "" "a😀" b"\xff" null true [] [[1,2],null]
     {} payload payload.a payload.a[0] payload.a[1] payload.?x timestamp(0) duration("1s") int`;
   const argument = fc.constantFrom(...samples.split(/\s+/));
   for (const [name, definitions] of FUNCTIONS) {
     for (const { parameters } of definitions) {
       const size = { minLength: parameters.length, maxLength: parameters.length };
-      fc.assert(
+      await fc.assert(
         fc.property(fc.array(argument, size), (args) => {
           const result = outcome(`${name}(${args.join(', ')})`, '{"a":[1e400,-1e-400,19.90]}');
           if (!/^(invalid_)?expression/.test(result)) parseJson(result);

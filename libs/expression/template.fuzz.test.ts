@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { mutated } from '../../test/support/mutated.js';
 import { Failure } from './error.js';
@@ -21,8 +21,8 @@ const segments = fc.array(fc.tuple(literal, fc.record({ source }))).map((pairs) 
 const textOf = (list) =>
   list.map((each) => (typeof each === 'string' ? each : `\${{${each.source}}}`)).join('');
 
-it('finds each expression whole, whatever its strings, maps and comments hold', () => {
-  fc.assert(
+it('finds each expression whole, whatever its strings, maps and comments hold', async () => {
+  await fc.assert(
     fc.property(segments, (list) => {
       expect(splitTemplate(textOf(list))).toEqual(list);
     }),
@@ -30,9 +30,9 @@ it('finds each expression whole, whatever its strings, maps and comments hold', 
   );
 });
 
-it('loses nothing of damaged text, or refuses it as never closed', () => {
+it('loses nothing of damaged text, or refuses it as never closed', async () => {
   const bare = (text) => text.replaceAll(/\s/g, '');
-  fc.assert(
+  await fc.assert(
     fc.property(mutated(segments.map(textOf), '${}"\'\\/\n'), (text) => {
       let split;
       try {

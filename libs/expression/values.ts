@@ -27,8 +27,7 @@ export class TypeName {
   private constructor(readonly name: string) {}
 
   static of(name: string): TypeName {
-    if (!this.#all.has(name)) this.#all.set(name, new TypeName(name));
-    return this.#all.get(name)!;
+    return this.#all.getOrInsertComputed(name, () => new TypeName(name));
   }
 }
 

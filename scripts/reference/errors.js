@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
-import ts from 'typescript';
+import * as ts from 'typescript/ast';
 import { parse } from 'yaml';
+import { descendants, parseFiles } from '../syntax.js';
 import { code, table } from './markdown.js';
-import { descendants, parseFile } from './source.js';
 
 const MEANINGS = 'scripts/reference/error-meanings.yaml';
 const SOURCES = [
@@ -16,7 +16,7 @@ const SOURCES = [
 /** The codes and their statuses come from the source. It fails unless exactly those have a meaning. */
 export function errorsPage() {
   const groups = parse(readFileSync(MEANINGS, 'utf8'));
-  const nodes = globSync(SOURCES).flatMap((path) => [...descendants(parseFile(path))]);
+  const nodes = parseFiles(globSync(SOURCES)).flatMap((tree) => [...descendants(tree)]);
   const uses = findUses(nodes);
   const described = groups.flatMap(({ codes }) => Object.keys(codes));
   const written = new Set(

@@ -1,8 +1,8 @@
 import { getMetadataStorage } from 'class-validator';
-import ts from 'typescript';
+import * as ts from 'typescript/ast';
 import * as classes from '#host/settings';
+import { parseFiles } from '../syntax.js';
 import { code, table } from './markdown.js';
-import { parseFile } from './source.js';
 
 const READERS = {
   Settings: 'Every service',
@@ -12,7 +12,7 @@ const READERS = {
 };
 
 export function settingsPage() {
-  const declared = parseFile('libs/host/settings.ts').statements.filter(ts.isClassDeclaration);
+  const declared = parseFiles(['libs/host/settings.ts'])[0].statements.filter(ts.isClassDeclaration);
   return [
     '# Settings',
     '`pawl serve` reads these from its environment. It refuses to start, and names the setting, if one is missing or malformed. ' +
@@ -30,7 +30,7 @@ export function settingsPage() {
 
 function row(Type, member) {
   const name = member.name.text;
-  const meaning = member.jsDoc?.[0].comment;
+  const meaning = ts.getTextOfJSDocComment(member.jsDoc?.[0].comment);
   if (!meaning)
     throw new Error(`The setting ${name} needs a comment, which becomes its entry in the reference.`);
   const fallback = new Type()[name];
@@ -38,6 +38,11 @@ function row(Type, member) {
   const rule = rules.find(
     ({ propertyName, message }) => propertyName === name && typeof message === 'string',
   );
-  const shown = member.exclamationToken ? 'required' : fallback ? code(fallback) : '';
+  const shown =
+    member.postfixToken?.kind === ts.SyntaxKind.ExclamationToken
+      ? 'required'
+      : fallback
+        ? code(fallback)
+        : '';
   return [code(name), shown, rule?.message.replace('$property must be ', ''), meaning];
 }

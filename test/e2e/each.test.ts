@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { gate, startEndpoint } from '../support/endpoint.js';
 import { tempFolder } from '../support/folders.js';
@@ -44,7 +44,7 @@ describe('each, into a table', () => {
     });
     const sync = await linesSync();
     const latest = new Map();
-    for (const batch of fc.sample(fc.array(change, { minLength: 1, maxLength: 6 }), {
+    for (const batch of await fc.sample(fc.array(change, { minLength: 1, maxLength: 6 }), {
       numRuns: 40,
       seed: 1,
     })) {

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { parseDuration } from '#documents/domain/duration';
@@ -271,10 +271,10 @@ describe('the document schema', () => {
     expect(fits({ ...watchdog, after: '${env:not a name}' })).toBe(false);
   });
 
-  it("has patterns that agree with Pawl's own formats", () => {
+  it("has patterns that agree with Pawl's own formats", async () => {
     const names = fc.oneof(fc.string({ maxLength: 4 }), fc.stringMatching(/^\w{98,102}$/, { size: 'max' }));
     const durations = fc.stringMatching(/^\d{0,10}(\.\d{0,4})?(ms|[smhdw]|)$/);
-    fc.assert(
+    await fc.assert(
       fc.property(names, durations, (name, retention) => {
         expect(fits({ ...thread, name })).toBe(isName(name));
         expect(fits({ ...thread, retention })).toBe(!Number.isNaN(parseDuration(retention)));

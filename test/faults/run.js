@@ -1,7 +1,6 @@
 // `npm run faults -- --help`. docs/guarantees.md says what each scenario shows.
 import { setMaxListeners } from 'node:events';
 import { Argument, InvalidArgumentError, Option, program } from 'commander';
-import { groupBy } from './checks/history.js';
 import { FAULTS } from './faults.js';
 import { MUTANTS } from './rig/mutants.js';
 
@@ -38,7 +37,7 @@ setTimeout(() => interrupted.abort(new Error('the time limit')), program.opts().
 try {
   const { [scenario]: run } = await import(`./scenarios/${scenario}.js`);
   const { violations, ...figures } = await run({ ...program.opts(), signal, log });
-  const kinds = [...groupBy(violations, ({ kind }) => kind)];
+  const kinds = [...Map.groupBy(violations, ({ kind }) => kind)];
   for (const [kind, all] of kinds)
     for (const { detail } of all.slice(0, 5)) log(`VIOLATION ${kind}: ${detail}`);
   const counts = Object.fromEntries(kinds.map(([kind, { length }]) => [kind, length]));

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** Valid text with a few characters taken out, put in or replaced, which reaches deeper into a parser than noise does. */
 export function mutated(texts, alphabet) {

@@ -41,10 +41,7 @@ export class Environment {
   conceal(message: string): string {
     if (this.#references.size === 0) return message;
     const values = [...this.#references.keys()].sort((a, b) => b.length - a.length);
-    const pattern = new RegExp(
-      values.map((value) => value.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|'),
-      'g',
-    );
+    const pattern = new RegExp(values.map((value) => RegExp.escape(value)).join('|'), 'g');
     return message.replace(pattern, (value) => this.#references.get(value) ?? '');
   }
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { editorSchema } from '#catalog/document-schema';
 import { loadCatalog } from '#catalog/load';
@@ -8,12 +8,12 @@ import { suggest } from './completion.js';
 import { readText, textOf, withMapped } from './text.js';
 
 describe('a document', () => {
-  it('reads back from its text, and from its indented JSON, as it was', () => {
+  it('reads back from its text, and from its indented JSON, as it was', async () => {
     const values = fc.oneof(
       fc.json(),
       fc.constantFrom('9007199254740993', '1.10', '["true","1","null","a-b"]'),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(values, (json) => {
         const document = parseJson(`{"kind":"sync","value":${json}}`);
         expect(stringifyJson(readText(textOf(document)).document.value)).toBe(stringifyJson(document));

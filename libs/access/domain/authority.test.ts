@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { assertEnforceable, changedMarks } from './authority.js';
 
@@ -130,7 +130,7 @@ describe('the changed marks', () => {
       expect(changedMarks(schema, before, after).map((path) => path.join('.'))).toEqual(paths);
   });
 
-  it('are exactly the edits at or below a mark, and any barrier above a mark makes the schema invalid', () => {
+  it('are exactly the edits at or below a mark, and any barrier above a mark makes the schema invalid', async () => {
     const name = fc.constantFrom(
       'a',
       'items',
@@ -153,7 +153,7 @@ describe('the changed marks', () => {
       );
     const barrier = fc.constantFrom(...Object.values(BARRIERS));
 
-    fc.assert(
+    await fc.assert(
       fc.property(route, route, barrier, fc.nat(6), fc.jsonValue(), (above, below, under, cut, leaf) => {
         const marked = schemaAlong(above, { ...MARKED, ...schemaAlong(below, {}) });
         const [before, after] = [leaf, [leaf]].map((end) => valueAlong([...above, ...below], end));

@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { requestPath } from './request-path.js';
 
 const base = new URL('http://127.0.0.1/api/v1?key=1');
 
-it('never gives a path that resolves outside the base, or that a request line cannot carry', () => {
+it('never gives a path that resolves outside the base, or that a request line cannot carry', async () => {
   const parts = fc.constantFrom(
     '.',
     '..',
@@ -24,7 +24,7 @@ it('never gives a path that resolves outside the base, or that a request line ca
     '\ud800',
     ';',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(parts), (list) => {
       const path = requestPath(base, list.join(''));
       if (path === null) return;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { backoffMs, settleAttempt } from './settle-attempt.js';
 
@@ -18,9 +18,9 @@ it.each([
   expect(settle(outcome, 'at_most_once')).toMatchObject({ state: once, attempts });
 });
 
-it('backs off from the base to the cap, never less than the failure before could have', () => {
+it('backs off from the base to the cap, never less than the failure before could have', async () => {
   const random = fc.double({ min: 0, max: 1, maxExcluded: true, noNaN: true });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer({ min: 1, max: 5000 }), random, (failures, jitter) => {
       const delay = backoffMs(retry, failures, jitter);
       expect(delay).toBeLessThanOrEqual(Math.min(retry.capMs, retry.baseMs * 2 ** (failures - 1)));

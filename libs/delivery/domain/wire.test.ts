@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decodeWrite, encodeWrite, wireBytes } from './wire.js';
 
@@ -18,12 +18,12 @@ const item = (source) =>
     { noNullPrototype: true },
   );
 
-it('carries any items across unchanged, within the size that was reckoned', () => {
+it('carries any items across unchanged, within the size that was reckoned', async () => {
   const items = fc.oneof(
     fc.array(item(json), { maxLength: 300, size: 'medium' }),
     fc.array(item(fc.constant(null))),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(items, (list) => {
       const bytes = encodeWrite({ id: 'w' }, list);
       expect(decodeWrite(bytes)).toEqual({ header: { id: 'w' }, items: list });

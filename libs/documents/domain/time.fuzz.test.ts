@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { mutated } from '../../../test/support/mutated.js';
 import { isDuration, parseDuration } from './duration.js';
@@ -7,11 +7,11 @@ import { parseInstant } from './instant.js';
 const UNITS = { ms: 1n, s: 1000n, m: 60_000n, h: 3_600_000n, d: 86_400_000n };
 const pad = (number, length = 2) => String(number).padStart(length, '0');
 
-it('reads a duration to the millisecond, and takes no text that is not one', () => {
+it('reads a duration to the millisecond, and takes no text that is not one', async () => {
   const durations = fc
     .tuple(fc.nat(36_000), fc.option(fc.nat(999)), fc.constantFrom(...Object.keys(UNITS)))
     .map(([whole, part, unit]) => `${whole}${part === null ? '' : `.${pad(part, 3)}`}${unit}`);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(durations, mutated(durations, '0.-+e mshd\n,٣')), (text) => {
       if (!isDuration(text)) {
         expect(text).not.toMatch(/^[1-9]\d{0,3}(\.\d{3})?(ms|[smhd])$/);
@@ -26,7 +26,7 @@ it('reads a duration to the millisecond, and takes no text that is not one', () 
   );
 });
 
-it('reads an instant as the calendar does, and refuses a day or a time that there is not', () => {
+it('reads an instant as the calendar does, and refuses a day or a time that there is not', async () => {
   const limits = {
     year: 9999,
     month: 13,
@@ -40,7 +40,7 @@ it('reads an instant as the calendar does, and refuses a day or a time that ther
   const fields = fc.record(
     Object.fromEntries(Object.entries(limits).map(([name, most]) => [name, fc.nat(most)])),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       fields,
       fc.constantFrom(1, -1),
@@ -58,11 +58,11 @@ it('reads an instant as the calendar does, and refuses a day or a time that ther
   );
 });
 
-it('reads a damaged instant as none, or as one in the year that it names', () => {
+it('reads a damaged instant as none, or as one in the year that it names', async () => {
   const instants = fc
     .date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true })
     .map((date) => date.toISOString());
-  fc.assert(
+  await fc.assert(
     fc.property(mutated(instants, '0139:-+.TtZz '), (text) => {
       const at = parseInstant(text);
       if (!Number.isNaN(at))

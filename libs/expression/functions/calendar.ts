@@ -76,9 +76,7 @@ const zone = converted(text, (name): Zone => {
   spend(10 + name.length);
   const fixed = offsetMillis(name);
   if (fixed !== undefined) return () => fixed;
-  const key = name.toLowerCase();
-  if (!zones.has(key)) zones.set(key, namedZone(name));
-  return zones.get(key)!;
+  return zones.getOrInsertComputed(name.toLowerCase(), () => namedZone(name));
 });
 
 /** Each reads the UTC fields of a date that was shifted to the zone, so the host's zone plays no part. */

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LIMITS } from '#documents/domain/limits';
 import { shown, tempFolder } from '../../../test/support/folders.js';
@@ -84,7 +84,7 @@ describe('files as people save them', () => {
     expect(row.v ?? row).toEqual(expected);
   });
 
-  it('reads back whatever file.rows writes', () => {
+  it('reads back whatever file.rows writes', async () => {
     const pieces = [
       '',
       ' ',
@@ -125,7 +125,7 @@ describe('files as people save them', () => {
         written.map(([first, a, b]) => ({ 2024: first, a, '=b': b })),
       );
     });
-    fc.assert(property, { seed: 5, numRuns: 1500 });
+    await fc.assert(property, { seed: 5, numRuns: 1500 });
   });
 });
 

@@ -124,8 +124,7 @@ export class Publisher {
         .names(subject)
         .next()
         .then((names) => names.length === 0, hasNoJetStream);
-    if (!this.#isPlain.has(subject)) this.#isPlain.set(subject, ask());
-    if (await this.#isPlain.get(subject)) this.#knownPlain.add(subject);
+    if (await this.#isPlain.getOrInsertComputed(subject, ask)) this.#knownPlain.add(subject);
   }
 
   #confirmPlain(): void {

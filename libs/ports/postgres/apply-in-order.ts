@@ -53,7 +53,7 @@ function encodeChunks(changes: readonly Change[], shapes: Shape[]): string {
     chunk = [];
   };
   for (const change of changes) {
-    if (!records.has(change.record)) records.set(change.record, records.size);
+    records.getOrInsert(change.record, records.size);
     const clashes = chunk.some(({ shape, target }) => shape !== change.shape || target === change.target);
     if (clashes || chunk.length === CHUNK_ROWS) flush();
     chunk.push(change);

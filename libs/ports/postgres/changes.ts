@@ -163,9 +163,9 @@ export class ChangeMaker {
     const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select`;
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
     if (
-      ![...table.columns.values()].some(
-        ({ name, isRequired, isChecked }) => (isRequired || isChecked) && !fields.includes(name),
-      )
+      !table.columns
+        .values()
+        .some(({ name, isRequired, isChecked }) => (isRequired || isChecked) && !fields.includes(name))
     ) {
       const fromJson = (rows: string) => `${insert} * from ${this.source(fields, rows)}`;
       const columns = fields.map((field) => table.columns.get(field)!);

@@ -129,7 +129,7 @@ export class TableWriter implements Writable {
       if (!(await this.#applyAsSets(session, rest))) return false;
       // Postgres has the last word on each, and says what is wrong with it.
       if (broken.size > 0) failures = await applyInOrder(session, [...broken], maker.table);
-      return failures.size === broken.size && [...failures.values()].every(isFinal);
+      return failures.size === broken.size && failures.values().every(isFinal);
     });
     return this.#canPickOut.note(isRight) ? failures : null;
   }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { mutated } from '../../../test/support/mutated.js';
 import { signers } from '../../../test/support/signers.js';
@@ -14,11 +14,11 @@ describe.each(Object.keys(SCHEMES))('a %s signature', (name) => {
     return claim && isSignedWith(SCHEMES[name].key(SECRET), claim, Buffer.from(body)) ? claim : null;
   };
 
-  it('holds for the body that was signed, and for no other', () => {
+  it('holds for the body that was signed, and for no other', async () => {
     const bodies = fc
       .string({ unit: 'grapheme' })
       .chain((body) => fc.tuple(fc.constant(body), mutated(fc.constant(body), ' .\n0')));
-    fc.assert(
+    await fc.assert(
       fc.property(bodies, ([body, other]) => {
         expect(accepted(sign(body), body)).not.toBeNull();
         expect(accepted(sign(body), other) !== null).toBe(other === body);
@@ -26,7 +26,7 @@ describe.each(Object.keys(SCHEMES))('a %s signature', (name) => {
     );
   });
 
-  it('with a damaged header is refused, or still vouches for the same id and time', () => {
+  it('with a damaged header is refused, or still vouches for the same id and time', async () => {
     const headers = sign('{}');
     const { prefix, signedAt } = accepted(headers, '{}');
     const damaged = fc
@@ -34,7 +34,7 @@ describe.each(Object.keys(SCHEMES))('a %s signature', (name) => {
       .chain((header) =>
         mutated(fc.constant(headers[header]), '01at=v,. -é').map((text) => ({ ...headers, [header]: text })),
       );
-    fc.assert(
+    await fc.assert(
       fc.property(damaged, (given) => {
         const claim = accepted(given, '{}');
         if (claim) expect(claim).toMatchObject({ prefix, signedAt });

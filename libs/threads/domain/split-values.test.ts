@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { MalformedInput, ValueSplitter } from './split-values.js';
 
@@ -20,8 +20,8 @@ const values = fc.array(
 );
 
 describe('splitting JSON values', () => {
-  it('gives the same values from lines, pretty text or an array, however the bytes are cut', () => {
-    fc.assert(
+  it('gives the same values from lines, pretty text or an array, however the bytes are cut', async () => {
+    await fc.assert(
       fc.property(values, fc.integer({ min: 1, max: 50 }), (list, size) => {
         const lines = list.map((value) => JSON.stringify(value));
         const pretty = list.map((value) => JSON.stringify(value, null, 2));
@@ -40,11 +40,11 @@ describe('splitting JSON values', () => {
     );
   });
 
-  it('accepts as an array only what JSON does, and refuses the rest by name', () => {
+  it('accepts as an array only what JSON does, and refuses the rest by name', async () => {
     const soup = fc
       .array(fc.constantFrom('[', ']', '{', '}', ',', '"', '1', ' ', '\\', ':', '"a"'))
       .map((parts) => `[${parts.join('')}]`);
-    fc.assert(
+    await fc.assert(
       fc.property(soup, (text) => {
         let expected;
         try {

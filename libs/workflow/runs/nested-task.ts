@@ -70,7 +70,7 @@ function settleNested(work: UnitWork, nested: RunState): void {
   }
   const output = outputsOf(nested);
   const fault = outputFault(output);
-  if (fault && [...run.graph.steps.values()].some(({ reads }) => reads.has(place.step)))
+  if (fault && run.graph.steps.values().some(({ reads }) => reads.has(place.step)))
     return work.fail(fault.code, fault.message);
   journal.note({ type: 'step_succeeded', ...place, output: fault ? null : output });
 }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Problem } from '#client/problem';
 import { DELIVERED, refused } from '#plugin/outcome';
@@ -160,9 +160,9 @@ class Simulation {
   }
 }
 
-it('ends any run, with no unit started early, twice or past its concurrency, through takeovers and resumes', () => {
-  const choices = fc.infiniteStream(fc.noBias(fc.nat()));
-  fc.assert(
+it('ends any run, with no unit started early, twice or past its concurrency, through takeovers and resumes', async () => {
+  const choices = fc.iterator(fc.noBias(fc.nat()), { minLength: Infinity });
+  await fc.assert(
     fc.property(fc.array(shape, { minLength: 1, maxLength: 6 }), choices, (shapes, stream) => {
       const pick = (options) => options[stream.next().value % options.length];
       const simulation = new Simulation(graphOf(shapes), pick);

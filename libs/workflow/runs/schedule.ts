@@ -41,7 +41,7 @@ export class Schedule {
   }
 
   get awaitsOnlyPeople(): boolean {
-    return this.#open.size > 0 && [...this.#open.values()].every(({ queue }) => queue.awaitsOnlyPeople);
+    return this.#open.size > 0 && this.#open.values().every(({ queue }) => queue.awaitsOnlyPeople);
   }
 
   take(now: number): Job[] {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy, violation } from './history.js';
+import { violation } from './history.js';
 
 /** Each `request_id` is in its automation's history once, and every answer to it gave that entry's outcome. */
 export function* checkCommands(sent, history, doesExpire = false) {
-  const entriesOf = groupBy(history, ({ request_id }) => request_id);
+  const entriesOf = Map.groupBy(history, ({ request_id }) => request_id);
   const resultOf = ({ state, generation, outcome }) => ({ state, generation, outcome });
   for (const { request_id, answers } of sent) {
     const entries = entriesOf.get(request_id) ?? [];

@@ -2,10 +2,4 @@
 
 export const violation = (kind, detail) => ({ kind, detail });
 
-export function groupBy(list, keyOf) {
-  const groups = new Map();
-  for (const each of list) if (!groups.get(keyOf(each))?.push(each)) groups.set(keyOf(each), [each]);
-  return groups;
-}
-
 export const distinct = (list, field) => [...new Set(list.map((each) => each[field]))];

@@ -1,4 +1,4 @@
-import { distinct, groupBy, violation } from './history.js';
+import { distinct, violation } from './history.js';
 
 /** `arrived` has the numbers of the events that were delivered, or that the ledger accounts for. */
 export function* checkComplete(acked, arrived) {
@@ -11,7 +11,7 @@ export function* checkComplete(acked, arrived) {
 export function* checkFinalRows(acked, rows, ledger) {
   const found = new Map(rows.map(({ id, n }) => [id, n]));
   const refused = new Set(ledger.map(({ item_key }) => item_key));
-  for (const [key, changes] of groupBy(acked, ({ key }) => key)) {
+  for (const [key, changes] of Map.groupBy(acked, ({ key }) => key)) {
     const last = changes.findLast(({ isBad }) => !isBad);
     const wanted = last?.op === 'upsert' ? last.n : undefined;
     if (found.get(key) !== wanted)

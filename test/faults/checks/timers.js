@@ -1,9 +1,9 @@
-import { groupBy, violation } from './history.js';
+import { violation } from './history.js';
 
 /** Every instant of the grid fires under one key, and each of the `asked` run_now commands adds exactly one firing. */
 export function checkOccurrences(name, firings, { from, to, everyMs, asked }) {
-  const once = [...groupBy(firings, ({ deliveryKey }) => deliveryKey).values()].map(([first]) => first);
-  const instants = groupBy(once, ({ at }) => at);
+  const once = [...Map.groupBy(firings, ({ deliveryKey }) => deliveryKey).values()].map(([first]) => first);
+  const instants = Map.groupBy(once, ({ at }) => at);
   const violations = [];
   for (let at = Math.ceil(from / everyMs) * everyMs; at <= to; at += everyMs)
     if (!instants.has(at))

@@ -1,17 +1,17 @@
-import { distinct, groupBy, violation } from './history.js';
+import { distinct, violation } from './history.js';
 import { checkComplete } from './tables.js';
 
 /** Each event has one delivery key of its own, so a receiver that drops repeated keys sees it exactly once. */
 export function* checkKeys(effects, field) {
-  for (const [name, repeats] of groupBy(effects, (each) => each[field]))
+  for (const [name, repeats] of Map.groupBy(effects, (each) => each[field]))
     if (distinct(repeats, 'deliveryKey').length > 1)
       yield violation('doubled', `${field} ${name} came under two keys`);
-  for (const [key, repeats] of groupBy(effects, (each) => each.deliveryKey))
+  for (const [key, repeats] of Map.groupBy(effects, (each) => each.deliveryKey))
     if (distinct(repeats, field).length > 1) yield violation('key_reused', `${key} came with two events`);
 }
 
 function* checkFirstArrivals(effects) {
-  for (const [id, changes] of groupBy(effects, (each) => each.id)) {
+  for (const [id, changes] of Map.groupBy(effects, (each) => each.id)) {
     const order = distinct(changes, 'n');
     for (const [index, n] of order.entries())
       if (n < order[index - 1])
@@ -30,7 +30,7 @@ export function checkAtLeastOnce(acked, effects, dead) {
 
 /** An event that was `doubted` may still be on its way, so it has no place in the order. Each replay allows one more effect. */
 export function checkAtMostOnce(acked, effects, { doubted, discarded, replays }) {
-  const repeated = [...groupBy(effects, ({ n }) => n)].filter(
+  const repeated = [...Map.groupBy(effects, ({ n }) => n)].filter(
     ([n, { length }]) => length > 1 + (replays.get(n) ?? 0),
   );
   return [

@@ -1,4 +1,3 @@
-import { groupBy } from '../checks/history.js';
 import { assertApplies, MUTANTS } from '../rig/mutants.js';
 import { random } from './random.js';
 
@@ -15,7 +14,7 @@ export async function mutants(options) {
   const [found, violations] = [{}, []];
   for (const mutant of options.mutant ? [options.mutant] : Object.keys(MUTANTS)) {
     assertApplies(mutant);
-    const kinds = groupBy(
+    const kinds = Map.groupBy(
       (await random({ ...options, ...SHORT_RUN, mutant })).violations,
       ({ kind }) => kind,
     );

@@ -1,4 +1,3 @@
-import { groupBy } from '../checks/history.js';
 import { Rig } from '../rig/rig.js';
 import { injectFaults, planFaults } from '../schedule.js';
 import { underLoad } from '../workloads/mixed.js';
@@ -20,7 +19,7 @@ export function random(options, plan = planFaults(options)) {
       begunAt = performance.now();
       return injectFaults(rig, plan, onFault);
     });
-    const kinds = [...groupBy(plan, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length]);
+    const kinds = [...Map.groupBy(plan, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length]);
     return { faults: begun, ...figures, by_kind: Object.fromEntries(kinds) };
   });
 }

@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { endOf, FINE, frameOf, pointsOf, WINDOWS } from './series.js';
 
-it('gives every period a point, and loses no delivery', () => {
+it('gives every period a point, and loses no delivery', async () => {
   const samples = fc.array(fc.tuple(fc.nat(89), fc.nat(1e6)));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...Object.values(WINDOWS)), fc.nat(1e9), samples, (span, ms, taken) => {
       const frame = frameOf(span, 1.8e12 + ms);
       const sums = new Map();

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { loadCatalog } from '#catalog/load';
 import { Problem } from '#client/problem';
@@ -83,8 +83,8 @@ const viewOf = (state) =>
     paused: Object.fromEntries(Object.entries(state.drives).map(([name, { paused }]) => [name, paused])),
   };
 
-it('decides any series of commands as the manual says, from events that survive being stored', () => {
-  fc.assert(
+it('decides any series of commands as the manual says, from events that survive being stored', async () => {
+  await fc.assert(
     fc.property(fc.array(commands, { maxLength: 30, size: 'max' }), (series) => {
       let [state, model] = [null, null];
       for (const command of series) {

@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { compileMap } from '#expression/compile';
 import { suggestMap } from './suggest-map.js';
 
-it('suggests only expressions that compile, and that copy each sample as it is', () => {
+it('suggests only expressions that compile, and that copy each sample as it is', async () => {
   const key = fc.oneof(
     fc.string({ unit: 'grapheme' }),
     fc.constantFrom('in', 'null', 'constructor', 'a.b', '${{', '}}', '\n', '1st'),
@@ -12,7 +12,7 @@ it('suggests only expressions that compile, and that copy each sample as it is',
     minLength: 1,
     maxLength: 3,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(samples, (list) => {
       const map = compileMap(suggestMap(list, null), ['payload']);
       for (const payload of list)

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { DELIVERED, isFinal, NOT_SENT } from '#plugin/outcome';
 import { MemoryLedger } from '../../../../test/support/memory-ledger.js';
@@ -128,8 +128,8 @@ const script = fc.array(
   { maxLength: 12, size: 'max' },
 );
 
-it('a mirror ends equal to its source, whatever changes between a crash and the next poll', () => {
-  fc.assert(
+it('a mirror ends equal to its source, whatever changes between a crash and the next poll', async () => {
+  await fc.assert(
     fc.property(script, (rounds) => {
       const mirror = new Mirror();
       for (const round of rounds) {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { DELIVERED, isFinal, NOT_SENT, refused, SKIPPED } from '#plugin/outcome';
 import { MemoryLedger } from '../../../../test/support/memory-ledger.js';
@@ -109,8 +109,8 @@ const script = fc.array(
 describe.each(['at_least_once', 'at_most_once'])(
   'rounds into an %s sink, with failures and crashes',
   (delivery) => {
-    it('lose nothing, keep each record in order, and repeat only what may be repeated', () => {
-      fc.assert(
+    it('lose nothing, keep each record in order, and repeat only what may be repeated', async () => {
+      await fc.assert(
         fc.property(changes, script, (list, rounds) => {
           const model = new Model(delivery, list);
           for (const round of rounds) model.round(round);

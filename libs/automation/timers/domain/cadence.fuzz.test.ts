@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { mutated } from '../../../../test/support/mutated.js';
 import { checkCadence, compileCadence } from './cadence.js';
@@ -24,8 +24,8 @@ const fields = fc.tuple(field(0, 59), field(0, 23), field(1, 31), field(1, 12));
 const patternOf = (list) => `${list.map(([text]) => text).join(' ')} *`;
 const instants = fc.integer({ min: Date.UTC(2024, 0), max: Date.UTC(2030, 0) });
 
-it('fires at the first minute that a walk through the calendar finds', () => {
-  fc.assert(
+it('fires at the first minute that a walk through the calendar finds', async () => {
+  await fc.assert(
     fc.property(fields, instants, (list, after) => {
       const cadence = { cron: patternOf(list), timezone: 'Asia/Kathmandu' };
       const [minutes, hours, days, months] = list.map(([, values]) => values);
@@ -46,9 +46,9 @@ it('fires at the first minute that a walk through the calendar finds', () => {
   );
 });
 
-it('refuses a damaged pattern, or else always moves forward with it', () => {
+it('refuses a damaged pattern, or else always moves forward with it', async () => {
   const zones = fc.constantFrom('UTC', 'Europe/Berlin', 'Australia/Lord_Howe', 'Africa/Casablanca');
-  fc.assert(
+  await fc.assert(
     fc.property(
       mutated(fields.map(patternOf), '0123569*/-,?#LW+@ '),
       zones,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { checkCadence, compileCadence, nextFirings } from './cadence.js';
 import { Timer } from './timer.js';
@@ -48,7 +48,7 @@ describe('cron', () => {
     ]);
   });
 
-  it('fires a daily time exactly once on each local day, in any zone', () => {
+  it('fires a daily time exactly once on each local day, in any zone', async () => {
     const zones = fc.constantFrom(
       'Europe/Berlin',
       'America/New_York',
@@ -57,7 +57,7 @@ describe('cron', () => {
       'Africa/Cairo',
       'UTC',
     );
-    fc.assert(
+    await fc.assert(
       fc.property(zones, fc.nat(22), fc.nat(59), (timezone, hour, minute) => {
         const dayOf = new Intl.DateTimeFormat('en-CA', { timeZone: timezone });
         const all = nextFirings(

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { formatOf } from './formats.js';
 import { lineAt, rowAt } from './rows.js';
@@ -37,8 +37,8 @@ function spansOf(text, spanAt, from = 0) {
 it.each([
   ['lines', lineAt],
   ['rows', (text, at, isLast) => rowAt(text, at, isLast, ',', 12)],
-])('cuts any text into the same %s, wherever a read ends', (_, spanAt) => {
-  fc.assert(
+])('cuts any text into the same %s, wherever a read ends', async (_, spanAt) => {
+  await fc.assert(
     fc.property(noise, (text) => {
       for (const span of spansOf(text, spanAt)) {
         expect(text.slice(span.end, span.next)).toMatch(/^[\r\n]*$/);
@@ -52,8 +52,8 @@ it.each([
 
 it.each(['csv', 'jsonl'])(
   'reads each row of a damaged %s file as it would that row alone, or names a fault',
-  (kind) => {
-    fc.assert(
+  async (kind) => {
+    await fc.assert(
       fc.property(fc.constantFrom('', 'id,name\n', 'id;name\r\n'), noise, (header, rest) => {
         const text = header + rest;
         let format;

@@ -8,12 +8,10 @@ export type Decode = (bytes: string) => string | null;
 
 export function decoder(encoding = 'utf-8'): Decode {
   const textDecoder = new TextDecoder(encoding, { fatal: true });
-  // Unless it streams, Node 20 reads windows-1252 as Latin-1, which has no euro sign.
-  const options = { stream: encoding !== 'utf-8' };
   return (bytes) => {
     if (!/[\x80-\xff]/.test(bytes)) return bytes;
     try {
-      return textDecoder.decode(Buffer.from(bytes, 'latin1'), options);
+      return textDecoder.decode(Buffer.from(bytes, 'latin1'));
     } catch {
       return null;
     }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { nextLink } from './link-header.js';
 
@@ -19,8 +19,8 @@ const link = fc.record({
   gap,
 });
 
-it('finds the first next link among any others, whatever their targets and parameters hold', () => {
-  fc.assert(
+it('finds the first next link among any others, whatever their targets and parameters hold', async () => {
+  await fc.assert(
     fc.property(fc.array(link, { maxLength: 4 }), (links) => {
       const texts = links.map(({ target, name, rel, before, after, gap }) =>
         [`${gap}<${target}>`, ...before, `${name}${gap}=${gap}${rel}`, ...after].join(`${gap};${gap}`),

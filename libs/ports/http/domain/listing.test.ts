@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { nextLink } from './link-header.js';
 import { advance, FIRST_PAGE } from './position.js';
@@ -24,8 +24,8 @@ function walk(nextOf, records = (at) => `records ${at}`) {
   return 'ended';
 }
 
-it('finds every loop soon after all its pages are read, and none in a listing that ends', () => {
-  fc.assert(
+it('finds every loop soon after all its pages are read, and none in a listing that ends', async () => {
+  await fc.assert(
     fc.property(fc.nat(100), fc.integer({ min: 1, max: 100 }), (lead, length) => {
       const pages = lead + length;
       const stoppedAt = walk((at) => (at + 1 < pages ? at + 1 : lead));

@@ -79,16 +79,14 @@ export class ChangeItems {
   }
 
   #placesIn(streamed: StreamedColumn[]): number[] {
-    let places = this.#places.get(streamed);
-    if (places) return places;
-    places = this.#needed.map((column) =>
-      streamed.findIndex(
-        ({ name, typeOid }) =>
-          name === column.name && (typeOid === column.typeOid || this.selection.key.includes(column)),
+    return this.#places.getOrInsertComputed(streamed, () =>
+      this.#needed.map((column) =>
+        streamed.findIndex(
+          ({ name, typeOid }) =>
+            name === column.name && (typeOid === column.typeOid || this.selection.key.includes(column)),
+        ),
       ),
     );
-    this.#places.set(streamed, places);
-    return places;
   }
 
   /** Whole rows, each ending with whether the table still has it. */

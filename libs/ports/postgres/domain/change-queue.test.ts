@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { ChangeQueue } from './change-queue.js';
 
@@ -20,9 +20,9 @@ function streamed(sizes, start) {
 const rows = ({ entries }) => entries.map(({ row }) => row);
 const START = { lsn: 0n, skip: 0 };
 
-it('goes on after any change, whether it seeks there or starts there', () => {
+it('goes on after any change, whether it seeks there or starts there', async () => {
   const sizes = fc.array(fc.nat(4)).map((list) => [1, ...list]);
-  fc.assert(
+  await fc.assert(
     fc.property(sizes, fc.nat(), (transactions, choice) => {
       const whole = streamed(transactions, START);
       const index = choice % whole.entries.length;

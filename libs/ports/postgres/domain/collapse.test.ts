@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { collapse, deletesFirst } from './collapse.js';
 import { plainKeys } from './key-spelling.js';
@@ -22,18 +22,21 @@ function tableAfter(statements, mode) {
 }
 const oneByOne = (page) => page.map(({ shape, json }) => [shape, [json]]);
 
-it.each(['upsert', 'append'])('leaves a table as the changes would in order, in the mode %s', (mode) => {
-  fc.assert(
-    fc.property(pageOf('1', '2', '3', '4'), (page) => {
-      const statements = collapse(deletesFirst(page, plainKeys(['integer'])), mode);
-      expect(tableAfter(statements, mode)).toEqual(tableAfter(oneByOne(page), mode));
-      expect(statements.slice(1).filter(([{ isDelete }]) => isDelete)).toEqual([]);
-    }),
-  );
-});
+it.each(['upsert', 'append'])(
+  'leaves a table as the changes would in order, in the mode %s',
+  async (mode) => {
+    await fc.assert(
+      fc.property(pageOf('1', '2', '3', '4'), (page) => {
+        const statements = collapse(deletesFirst(page, plainKeys(['integer'])), mode);
+        expect(tableAfter(statements, mode)).toEqual(tableAfter(oneByOne(page), mode));
+        expect(statements.slice(1).filter(([{ isDelete }]) => isDelete)).toEqual([]);
+      }),
+    );
+  },
+);
 
-it('moves no delete past another spelling of its key', () => {
-  fc.assert(
+it('moves no delete past another spelling of its key', async () => {
+  await fc.assert(
     fc.property(pageOf('1', '01', '2'), (page) => {
       const moved = deletesFirst(page, plainKeys(['integer']));
       expect(tableAfter(oneByOne(moved), 'upsert')).toEqual(tableAfter(oneByOne(page), 'upsert'));

@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parse } from 'postgres-array';
 import { expect, it } from 'vitest';
 import { columnsOf } from './columns.js';
 
-it('gives arrays that hold exactly the values of the rows, or none', () => {
+it('gives arrays that hold exactly the values of the rows, or none', async () => {
   const value = fc.oneof(
     fc.string(),
     fc.constantFrom('NULL', '{"a":1}', 'a\nb', null, true, [1]),
@@ -17,7 +17,7 @@ it('gives arrays that hold exactly the values of the rows, or none', () => {
     .chain((fields) =>
       fc.tuple(fc.constant(fields), fc.array(fc.tuple(...fields.map(() => value)), { maxLength: 3 })),
     );
-  fc.assert(
+  await fc.assert(
     fc.property(table, ([fields, rows]) => {
       const texts = rows.map((row) =>
         JSON.stringify(Object.fromEntries(row.map((each, at) => [fields[at], each]))),

@@ -7,7 +7,7 @@ const ALIKE = String.raw`("[^"\\]*(?:\\["\\][^"\\]*)*"|[\w.+-]+)`;
  * It answers null if a row is otherwise or holds another value.
  */
 export function columnsOf(fields: readonly string[]): (rows: readonly string[]) => string[][] | null {
-  const members = fields.map((field) => `${JSON.stringify(field).replaceAll(/\W/g, '\\$&')}:${ALIKE}`);
+  const members = fields.map((field) => `${RegExp.escape(JSON.stringify(field))}:${ALIKE}`);
   const pattern = new RegExp(`^\\{${members.join(',')}\\}$`);
   return (rows) => {
     const columns = fields.map((): string[] => []);

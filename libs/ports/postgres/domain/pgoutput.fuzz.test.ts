@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { lsnText, parseLsn, parseMessage, parseRow } from './pgoutput.js';
 
@@ -19,8 +19,8 @@ const tuple = fc.array(fc.oneof(text, fc.constantFrom(null, false)));
 const uint32 = fc.nat(2 ** 32 - 1);
 const lsn = fc.bigInt({ min: 0n, max: 2n ** 64n - 1n });
 
-it('reads back any insert, update and delete, after the buffer that brought it has been reused', () => {
-  fc.assert(
+it('reads back any insert, update and delete, after the buffer that brought it has been reused', async () => {
+  await fc.assert(
     fc.property(
       uint32,
       fc.constantFrom('IN', 'UN', 'UKN', 'UON', 'DK', 'DO'),
@@ -45,8 +45,8 @@ it('reads back any insert, update and delete, after the buffer that brought it h
   );
 });
 
-it('reads back any relation', () => {
-  fc.assert(
+it('reads back any relation', async () => {
+  await fc.assert(
     fc.property(
       uint32,
       text,
@@ -65,8 +65,8 @@ it('reads back any relation', () => {
   );
 });
 
-it('keeps all 64 bits of a position and all 32 of a transaction id', () => {
-  fc.assert(
+it('keeps all 64 bits of a position and all 32 of a transaction id', async () => {
+  await fc.assert(
     fc.property(lsn, lsn, uint32, fc.nat(), (commitLsn, endLsn, xid, seconds) => {
       const time = int(8, BigInt(seconds) * 1_000_000n);
       const committedAt = Date.UTC(2000, 0, 1, 0, 0, seconds);

@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { orderSteps } from './order.js';
 
-it('finds a cycle exactly when there is one, and otherwise an order and all that each step follows', () => {
+it('finds a cycle exactly when there is one, and otherwise an order and all that each step follows', async () => {
   const edges = fc.array(fc.tuple(fc.nat(7), fc.nat(7)), { maxLength: 10 });
-  fc.assert(
+  await fc.assert(
     fc.property(edges, (pairs) => {
       const all = '01234567'.split('');
       const direct = (name) => pairs.filter(([from]) => `${from}` === name).map(([, to]) => `${to}`);

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
-import ts from 'typescript';
+import { API } from 'typescript/sync';
 
-export function parseFile(path) {
-  return ts.createSourceFile(path, readFileSync(path, 'utf8'), ts.ScriptTarget.Latest, true);
+/** The syntax tree of each file. */
+export function parseFiles(paths) {
+  using compiler = new API();
+  return paths.map((path) => compiler.createSourceFile(path, readFileSync(path, 'utf8')).sourceFile);
 }
 
 export function* descendants(node) {

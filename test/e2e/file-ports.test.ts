@@ -108,7 +108,7 @@ it('a folder that returns as it was brings back the rows that were deleted meanw
   ]) {
     renameSync(join(folder.path, from), join(folder.path, to));
     await table.command('run_now', { drive });
-    await expect.poll(table.rows).toHaveLength(count);
+    await expect.poll(() => table.rows()).toHaveLength(count);
   }
 });
 

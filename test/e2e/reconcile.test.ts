@@ -203,7 +203,7 @@ describe('on_delete and on_filtered', () => {
     await sync.drained(1);
     await sync.change({ transform: { on_delete: 'skip' } });
     await sync.command('replay');
-    await expect.poll(sync.rows).toEqual([{ id: 1, v: 1 }]);
+    await expect.poll(() => sync.rows()).toEqual([{ id: 1, v: 1 }]);
   });
 
   it('deletes on filter only what it has delivered, in one page or across pages', async () => {

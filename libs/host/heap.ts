@@ -1,7 +1,8 @@
 import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 
-const YOUNG_BYTES = 30_000_000;
+/** The young space doubles until it can hold this much, and so ends at 16 MiB. */
+const YOUNG_BYTES = 12_000_000;
 
 /**
  * V8 sizes its heap for the machine, so on a large one a busy service would hold 450 MB, nearly all of it
@@ -20,7 +21,7 @@ export function keepHeapSmall(): void {
   grow(1);
   new PerformanceObserver(() => {
     const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space')!;
-    const wanted = young.space_size < YOUNG_BYTES ? 2 : 1;
+    const wanted = young.space_used_size + young.space_available_size < YOUNG_BYTES ? 2 : 1;
     if (wanted !== factor) grow(wanted);
   }).observe({ entryTypes: ['gc'] });
 }

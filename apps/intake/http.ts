@@ -62,8 +62,13 @@ async function* readBytes(request: IncomingMessage): Bytes {
       : new Problem(400, 'invalid_request', 'The request ended before its body did.');
   } finally {
     // What is left of a refused body is dropped as it arrives, so that its sender can still read the answer.
-    request.resume();
+    request.on('data', release).resume();
   }
+}
+
+/** Frees a chunk at once. The collector would let over 100 MB of them gather, since dropping them fills no heap. */
+function release({ buffer, byteLength }: Buffer<ArrayBuffer>): void {
+  if (byteLength === buffer.byteLength) buffer.transfer(0);
 }
 
 /** A page of `limit` items, from a list that was asked for one more. */

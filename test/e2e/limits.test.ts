@@ -123,6 +123,17 @@ describe('a request past a limit', () => {
     expect(await caller.client.listAll('threads')).toMatchObject([{ name }]);
   });
 
+  it('leaves nothing in memory of the bodies that were dropped', async () => {
+    const name = system.name('thread');
+    await system.client.apply([{ kind: 'thread', name }]);
+    const intake = await freshIntake();
+    const { client } = operatorOf(system).through(intake);
+    const [before, body] = [await peakMegabytes(intake), Buffer.alloc(33 * MiB, ' ')];
+    for (let sent = 0; sent < 10; sent++)
+      await expect(client.append(name, body)).rejects.toMatchObject({ code: 'body_too_large' });
+    expect((await peakMegabytes(intake)) - before).toBeLessThan(40);
+  });
+
   it('is refused alike on pawl.command', async () => {
     const [{ name }, nats] = [await tableSync(system), await natsClient(system)];
     const send = (input) =>

@@ -133,15 +133,14 @@ export class ValueSplitter {
     let at = this.#escaped ? from + 1 : from;
     let end = -1;
     for (; at < text.length && end < 0; at++) {
-      const code = text.charCodeAt(at);
-      if (inString) {
-        if (code === BACKSLASH) at++;
-        else if (code === QUOTE) {
-          inString = false;
-          if (depth === 0) end = at + 1;
-        } else if (code === NEWLINE) throw new MalformedInput(this.#line, 'a string is not closed');
-      } else if (code === QUOTE) inString = true;
-      else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
+      const code = inString ? QUOTE : text.charCodeAt(at);
+      if (code === QUOTE) {
+        at = endOfString(text, inString ? at : at + 1);
+        inString = at >= text.length;
+        if (inString) break;
+        if (text.charCodeAt(at) === NEWLINE) throw new MalformedInput(this.#line, 'a string is not closed');
+        if (depth === 0) end = at + 1;
+      } else if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
         this.members += 1;
         if (++depth > this.#maxDepth) {
           const message = `the JSON is nested deeper than max_json_depth, the limit of ${this.#maxDepth}`;
@@ -159,6 +158,17 @@ export class ValueSplitter {
     this.#escaped = at > text.length;
     return end;
   }
+}
+
+/** The index of the next quote or line break that is not escaped. It is one past the length if the text ends in mid-escape. */
+function endOfString(text: string, from: number): number {
+  let at = from;
+  for (; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE || code === NEWLINE) break;
+    if (code === BACKSLASH) at++;
+  }
+  return at;
 }
 
 function isSpace(code: number): boolean {

@@ -30,7 +30,11 @@ function hostOf({ signal }, workload, side) {
       return answer[0];
     },
     stop() {
-      if (signal.aborted) child.kill();
+      if (signal.aborted) {
+        child.kill();
+        // A peer whose server has had the same signal may wait for it for ever.
+        setTimeout(() => child.kill('SIGKILL'), 5000).unref();
+      }
       if (child.connected) child.disconnect();
       return ended;
     },

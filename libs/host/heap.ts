@@ -15,6 +15,8 @@ export function keepHeapSmall(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // Helper threads make a short collection shorter, but take the CPU that other services need.
   setFlagsFromString('--no-parallel-scavenge');
+  // After eight idle seconds V8 would drop optimised code to save memory, and the next burst would run a third slower.
+  setFlagsFromString('--memory-reducer-delay-ms=300000');
   // The young space's limit cannot be set in a running process, but its growth can be switched off.
   let factor = 1;
   const grow = (by: number) => setFlagsFromString(`--semi-space-growth-factor=${(factor = by)}`);

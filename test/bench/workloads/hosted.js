@@ -20,6 +20,8 @@ function hostOf({ signal }, workload, side) {
   // Standard output is kept for the results.
   const child = fork(new URL('side-host.js', import.meta.url), [workload.name, side.name], {
     stdio: ['ignore', 2, 2, 'ipc'],
+    // As in Pawl's services, so that no side loses its optimised code while it waits for its turn.
+    execArgv: ['--memory-reducer-delay-ms=300000'],
   });
   const ended = once(child, 'exit');
   return {

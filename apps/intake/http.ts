@@ -10,6 +10,7 @@ import { shared } from '#database/batcher';
 import type { Database } from '#database/database';
 import { stringifyJson } from '#expression/json';
 import { asProblem } from '#host/as-problem';
+import { collectGarbage } from '#host/heap';
 import type { Logger } from '#host/logger';
 import { sendProblem } from '#host/problem.filter';
 import { CONSOLE_ROUTES, serveConsole } from './console-files.js';
@@ -36,10 +37,13 @@ export const Caller = createParamDecorator((_, context) => callers.get(context.s
 
 export type Bytes = AsyncIterable<Uint8Array>;
 
-/** The request's body, chunk by chunk, up to the size limit. */
+/** The request's body, chunk by chunk, up to the size limit. A chunk is emptied when the next is asked for. */
 export const BodyBytes = createParamDecorator((_, context) =>
   readBytes(context.switchToHttp().getRequest<FastifyRequest>().raw),
 );
+
+/** Before a body grows past this, the garbage of earlier ones is collected. */
+export const LARGE_BYTES = 8 * 2 ** 20;
 
 async function* readBytes(request: IncomingMessage): Bytes {
   const limit = describeBytes(LIMITS.requestBytes);
@@ -53,8 +57,10 @@ async function* readBytes(request: IncomingMessage): Bytes {
   try {
     if (Number(request.headers['content-length']) > LIMITS.requestBytes) throw tooLarge();
     for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      if (bytes <= LARGE_BYTES && bytes + chunk.length > LARGE_BYTES) collectGarbage();
       if ((bytes += chunk.length) > LIMITS.requestBytes) throw tooLarge();
       yield chunk;
+      release(chunk);
     }
   } catch (error) {
     throw error instanceof Problem
@@ -66,7 +72,7 @@ async function* readBytes(request: IncomingMessage): Bytes {
   }
 }
 
-/** Frees a chunk at once. The collector would let over 100 MB of them gather, since dropping them fills no heap. */
+/** Frees a chunk at once. The collector would let over 100 MB of them gather, since they fill no heap. */
 function release({ buffer, byteLength }: Buffer<ArrayBuffer>): void {
   if (byteLength === buffer.byteLength) buffer.transfer(0);
 }

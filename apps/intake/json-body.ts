@@ -1,8 +1,9 @@
 import { Problem } from '#client/problem';
-import { describeBytes, LIMITS } from '#documents/domain/limits';
+import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
 import { isJsonObject, type JsonObject, parseJson } from '#expression/json';
+import { collectGarbage } from '#host/heap';
 import { MalformedInput, type RawValue, ValueSplitter } from '#threads/domain/split-values';
-import type { Bytes } from './http.js';
+import { type Bytes, LARGE_BYTES } from './http.js';
 
 const notOneObject = () => new Problem(400, 'invalid_request', 'The body must be one JSON object.');
 
@@ -27,7 +28,11 @@ export async function readJsonObject(
       }
     }
     if (size === 0 && mayBeEmpty) return {};
-    const value = values.push(...splitter.end()) === 1 && parseJson(values[0]!.text);
+    if (values.push(...splitter.end()) !== 1) throw notOneObject();
+    const { text } = values[0]!;
+    // Measuring joins the text's pieces, whose room the parsed value can then take.
+    if (exceedsBytes(text, LARGE_BYTES)) collectGarbage();
+    const value = parseJson(text);
     if (!isJsonObject(value)) throw notOneObject();
     return value;
   } catch (error) {

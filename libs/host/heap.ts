@@ -1,5 +1,6 @@
 import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 
 /** The young space doubles until it can hold this much, and so ends at 16 MiB. */
 const YOUNG_BYTES = 12_000_000;
@@ -26,4 +27,12 @@ export function keepHeapSmall(): void {
     const wanted = young.space_used_size + young.space_available_size < YOUNG_BYTES ? 2 : 1;
     if (wanted !== factor) grow(wanted);
   }).observe({ entryTypes: ['gc'] });
+}
+
+let collect: (() => void) | undefined;
+
+/** Takes some 30 ms. It is for the rare work that needs much memory, which would come on top of the last one's garbage. */
+export function collectGarbage(): void {
+  setFlagsFromString('--expose-gc');
+  (collect ??= runInNewContext('gc') as () => void)();
 }

@@ -29,7 +29,7 @@ export class UnverifiedBodies {
           const detail = `The delivery is larger than max_row_bytes allows (${describeBytes(maxBytes)}).`;
           throw new Problem(413, 'body_too_large', detail);
         }
-        whole().push(chunk);
+        whole().push(new Uint8Array(chunk));
         own.bytes += chunk.length;
         this.#bytes += chunk.length;
         for (const oldest of this.#held) {

@@ -59,11 +59,7 @@ describe('a request past a limit', () => {
       ['/apply', { piece: ' ', bytes: 1, length: 2 ** 40 }, tooLarge],
       [events, { piece: line }, tooLarge],
       [events, { head: '[', piece: `${line},` }, tooLarge],
-      [
-        events,
-        { head: '{"data":"', piece: 'x' },
-        { status: 413, body: { detail: expect.stringMatching(/max_(row|request)_bytes/) } },
-      ],
+      [events, { head: '{"data":"', piece: 'x' }, refusal(413, 'row_too_large', 'Event 1 (line 1)')],
       [events, { head: '{"data":', piece: '[' }, refusal(422, 'json_too_deep', '128')],
       ['/apply', { head: '{"documents":[', piece: '{},' }, refusal(413, 'body_too_large', 'JSON values')],
       ['/apply', { head: '{"documents":[', piece: `"${'x'.repeat(1000)}",` }, tooLarge],
@@ -260,6 +256,22 @@ describe('retention', () => {
     expect(await old.rows('id')).toHaveLength(MANY);
     await system.revive();
   });
+});
+
+it('large requests, one after another, do not add up in memory', async () => {
+  const name = system.name('thread');
+  await system.client.apply([{ kind: 'thread', name }]);
+  const intake = await freshIntake();
+  const caller = operatorOf(system).through(intake);
+  const lines = `{"data":"${'x'.repeat(1000)}"}\n`.repeat(32_000);
+  const requests = [
+    [`/threads/${name}/events`, lines, 200],
+    [`/threads/${name}/events`, `${lines}{`, 422],
+    ['/apply', `{"documents":[${lines.replaceAll('\n', ',')}{}]}`, 413],
+  ];
+  for (const [path, body, status] of [...requests, ...requests, ...requests])
+    expect(await caller.http('POST', path, body)).toMatchObject({ status });
+  expect(await peakMegabytes(intake)).toBeLessThan(300);
 });
 
 it.each([

@@ -40,10 +40,7 @@ export function readEvent(envelope: JsonObject): ThreadEvent {
 export function eventChecker(thread: JsonObject | ThreadDocument): (raw: RawValue) => CheckedEvent {
   const checkType = typeChecker(thread as ThreadDocument);
   return ({ text, line }) => {
-    if (exceedsBytes(text, LIMITS.rowBytes)) {
-      const message = `the event is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`;
-      throw new MalformedInput(line, message, 'row_too_large');
-    }
+    if (exceedsBytes(text, LIMITS.rowBytes)) throw tooLarge(line);
     let envelope: Json;
     try {
       envelope = parseToCheck(text);
@@ -58,6 +55,11 @@ export function eventChecker(thread: JsonObject | ThreadDocument): (raw: RawValu
     const oneLine = text.includes('\n') ? text.replaceAll(/\n[ \t]*/g, '') : text;
     return { text: oneLine, id: event.id, traceparent: event.traceparent };
   };
+}
+
+export function tooLarge(line: number): MalformedInput {
+  const message = `the event is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`;
+  return new MalformedInput(line, message, 'row_too_large');
 }
 
 /** The text is what is stored, and a schema sees doubles. So exact numbers matter only to an id, and to a key's length. */

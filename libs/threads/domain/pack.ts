@@ -1,6 +1,7 @@
 import { Problem } from '#client/problem';
 import { joinToBytes } from '#delivery/domain/join-to-bytes';
-import type { CheckedEvent } from './event.js';
+import { LIMITS } from '#documents/domain/limits';
+import { type CheckedEvent, tooLarge } from './event.js';
 import { MalformedInput, type RawValue, ValueSplitter } from './split-values.js';
 
 /** Events that travel as one message, one a line, and so cost one disk sync. */
@@ -60,7 +61,11 @@ export async function checkAndPack(
   const [splitter, packer] = [new ValueSplitter(), new Packer(traceparent)];
   let count = 0;
   const add = (raw: RawValue) => packer.add(refusing(count++, () => check(raw)));
-  for await (const chunk of body) refusing(undefined, () => splitter.push(chunk)).forEach(add);
+  for await (const chunk of body) {
+    refusing(undefined, () => splitter.push(chunk)).forEach(add);
+    const { text, line } = splitter.unfinished;
+    if (text.length > LIMITS.rowBytes) throw refusal(tooLarge(line), count);
+  }
   refusing(undefined, () => splitter.end()).forEach(add);
   return { packs: packer.seal(), count };
 }
@@ -69,16 +74,14 @@ function refusing<T>(index: number | undefined, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof MalformedInput)) throw error;
-    const { line, code, message } = error;
-    const place = index === undefined ? `Line ${line}` : `Event ${index + 1} (line ${line})`;
-    throw new Problem(
-      code === 'row_too_large' ? 413 : 422,
-      code,
-      `Nothing was appended. ${place}: ${message}`,
-      { line, index },
-    );
+    throw error instanceof MalformedInput ? refusal(error, index) : error;
   }
+}
+
+function refusal({ line, code, message }: MalformedInput, index: number | undefined): Problem {
+  const place = index === undefined ? `Line ${line}` : `Event ${index + 1} (line ${line})`;
+  const status = code === 'row_too_large' ? 413 : 422;
+  return new Problem(status, code, `Nothing was appended. ${place}: ${message}`, { line, index });
 }
 
 /** The packs as one message, with how many events of each it holds. An id that is `seen`, or in an earlier pack, is left out. */

@@ -48,6 +48,11 @@ export class ValueSplitter {
     this.#maxDepth = maxDepth;
   }
 
+  /** What has come so far of a value that is not yet closed. */
+  get unfinished(): RawValue {
+    return { text: this.#head, line: this.#valueLine };
+  }
+
   push(chunk: Uint8Array): RawValue[] {
     return this.#scan(this.#decode(chunk));
   }

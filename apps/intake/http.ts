@@ -56,7 +56,9 @@ async function* readBytes(request: IncomingMessage): Bytes {
   let bytes = 0;
   try {
     if (Number(request.headers['content-length']) > LIMITS.requestBytes) throw tooLarge();
-    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<
+      Buffer<ArrayBuffer>
+    >) {
       if (bytes <= LARGE_BYTES && bytes + chunk.length > LARGE_BYTES) collectGarbage();
       if ((bytes += chunk.length) > LIMITS.requestBytes) throw tooLarge();
       yield chunk;

@@ -1,3 +1,4 @@
+import { shared } from '#database/batcher';
 import type { Queryable } from '#database/statement';
 import { findResource } from '#documents/store/resources';
 import { DriveFault } from '#plugin/outcome';
@@ -22,6 +23,7 @@ const IDLE_MS = 60_000;
  */
 export class ConnectionClients {
   readonly #shared = new Map<string, Shared>();
+  readonly #find = shared((name: string) => findResource(this.database, 'connections', name));
 
   constructor(
     private readonly vault: Vault,
@@ -41,7 +43,7 @@ export class ConnectionClients {
   }
 
   async #stored(name: string): Promise<SealedConnection> {
-    const resource = await findResource(this.database, 'connections', name);
+    const resource = await this.#find(name);
     if (!resource)
       throw new DriveFault('degraded', 'connection_missing', `Connection "${name}" does not exist.`);
     return { id: resource.id, name, sealed: resource.sealed! };

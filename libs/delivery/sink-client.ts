@@ -18,6 +18,8 @@ import type { CheckRequest, RehearsalRequest } from './sinks.js';
 export interface Written {
   outcomes: Outcome[];
   trouble: Trouble | null;
+  /** Whether the host may hold the answers until it is told to `forget` them. */
+  isKept: boolean;
 }
 
 /** A host answers within 1.5 s whatever the destination does, so a longer silence is the host's own. */
@@ -51,12 +53,13 @@ export class SinkClient {
         SILENCE_MS,
       );
       wasTaken = true;
+      const isKept = isOnce || report.running;
       while (report.running) {
         if (performance.now() > deadline + SILENCE_MS / 5)
           throw new Error("it did not finish by the round's deadline");
         report = await this.#ask(header.id, 'wait', SILENCE_MS);
       }
-      return { outcomes: outcomesOf(report, items.length), trouble: report.trouble };
+      return { outcomes: outcomesOf(report, items.length), trouble: report.trouble, isKept };
     } catch (error) {
       const neverArrived = !wasTaken && (reachedNoOne(error) || error instanceof Problem);
       const inFlight = (index: number): Outcome => ({
@@ -72,6 +75,7 @@ export class SinkClient {
           code: 'sink_unavailable',
           message: `The sink service did not answer: ${cause}`,
         },
+        isKept: true,
       };
     }
   }

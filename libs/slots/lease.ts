@@ -27,6 +27,7 @@ export class Lease {
   constructor(
     readonly claim: Claim,
     askedAt: number,
+    private readonly isCrowded = () => false,
   ) {
     this.#heldUntil = askedAt + LEASE_MS;
   }
@@ -34,6 +35,11 @@ export class Lease {
   /** Aborts when the holder should finish what it has started, and let go. */
   get yielding(): AbortSignal {
     return this.#yielding.signal;
+  }
+
+  /** Whether its room is needed, so that work with nothing to do should not wait for more. */
+  get isWanted(): boolean {
+    return this.yielding.aborted || this.isCrowded();
   }
 
   get heldForMs(): number {

@@ -16,7 +16,7 @@ export interface SlotHolderOptions {
   log: Logger;
   role: string;
   capacity: number;
-  /** How many are claimed at a time. The rest are passed on, so that due slots spread over the workers. */
+  /** How many are claimed at a time, or as many as are held. The rest are passed on, so that due slots spread over the workers. */
   batch: number;
   work: SlotWork;
 }
@@ -24,6 +24,9 @@ export interface SlotHolderOptions {
 const TICK_MS = 1000;
 /** Even an uncontested slot is offered again after this long, so that a new worker gets its share. */
 const LONGEST_TURN_MS = 10_000;
+const PASS_ON_MS = 100;
+/** Starting a turn costs as much as several rounds, so busy work is left alone at first. */
+const SHORTEST_TURN_MS = 1000;
 const RETRY_AFTER_FAILURE_MS = 1000;
 
 /** Claims due slots of one role, keeps their leases alive while their work runs, and makes them take turns. */
@@ -32,6 +35,7 @@ export class SlotHolder {
   readonly #releases = new Batcher((releases: Release[]) => releaseSlots(this.options.database, releases));
   readonly #repeater: Repeater;
   #claiming: Promise<void> | undefined;
+  #passedOnAt = -Infinity;
   #wanted = false;
   #contested = false;
   #stopping = false;
@@ -87,12 +91,12 @@ export class SlotHolder {
   async #claim(): Promise<void> {
     const { database, bus, role, capacity } = this.options;
     if (this.#stopping) return;
-    const count = Math.min(this.options.batch, capacity - this.#held.size);
+    const count = Math.min(Math.max(this.options.batch, this.#held.size), capacity - this.#held.size);
     if (count === 0) return this.#makeRoom();
     const askedAt = performance.now();
     const claims = await claimSlots(database, role, count, LEASE_MS);
     for (const claim of claims) {
-      const lease = new Lease(claim, askedAt);
+      const lease = new Lease(claim, askedAt, () => this.#contested && this.#held.size > capacity / 2);
       this.#held.set(lease, this.#hold(lease));
     }
     this.#contested = claims.length === count;
@@ -101,13 +105,27 @@ export class SlotHolder {
 
   /** While others wait, idle slots are given up. If there are none, those held longest finish their round and queue up again. */
   async #makeRoom(): Promise<void> {
-    const [next] = await nextReady(this.options.database, [this.options.role]);
-    this.#contested = next !== undefined && next.inMs <= 0;
+    const { database, bus, role } = this.options;
+    const leaving = this.#firstToLeave();
+    // With no one to ask, it takes the hint's word that a slot is waiting.
+    this.#contested =
+      leaving.length === 0 || (await nextReady(database, [role])).some(({ inMs }) => inMs <= 0);
     if (!this.#contested) return;
+    for (const lease of leaving) lease.askToYield();
+    // Another worker may have room. The alarm goes on telling them until the slot is claimed.
+    if (performance.now() - this.#passedOnAt < PASS_ON_MS) return;
+    this.#passedOnAt = performance.now();
+    bus.hint(subjects.slotsScheduled);
+  }
+
+  /** Leaves out those that have been asked already. */
+  #firstToLeave(): Lease[] {
     const leases = [...this.#held.keys()].sort((a, b) => Number(a.stays) - Number(b.stays));
     const idle = leases.filter(({ isIdle, stays }) => isIdle && !stays);
-    const oldest = leases.slice(0, Math.ceil(this.options.capacity / 8));
-    for (const lease of idle.length > 0 ? idle : oldest) lease.askToYield();
+    const oldest = leases
+      .slice(0, Math.ceil(this.options.capacity / 8))
+      .filter(({ heldForMs }) => heldForMs > SHORTEST_TURN_MS);
+    return (idle.length > 0 ? idle : oldest).filter(({ yielding }) => !yielding.aborted);
   }
 
   async #hold(lease: Lease): Promise<void> {

@@ -49,7 +49,7 @@ export async function renewSlots(
   return new Set((await database.query(RENEW, values)).map(({ id }) => id));
 }
 
-const RELEASE = replanned<{ n: number; dueInMs: number | null }>(
+const RELEASE = indexed<{ n: number; dueInMs: number | null }>(
   `update pawl.slots s set held_until = null,
      due_at = case when due_at is null and wanted is null then null else greatest(now(), least(due_at, ${fromMs('wanted')})) end
    from unnest($1::uuid[], $2::bigint[], $3::float8[]) with ordinality given (id, epoch, wanted, n), ${UNSYNCED}

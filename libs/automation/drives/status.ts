@@ -4,7 +4,7 @@ import type { AutomationStatus, DriveStatus } from '#client/answers';
 import { statement } from '#database/statement';
 import type { Schedule } from '#plugin/schedule';
 import type { Threads } from '#threads/threads';
-import { automationById } from '../commands/store/automations.js';
+import { automationsById } from '../commands/store/automations.js';
 import { automationIssues } from '../health/health.js';
 import { nextFirings } from '../timers/domain/cadence.js';
 import type { TimerCursor } from '../timers/domain/timer.js';
@@ -26,8 +26,8 @@ export async function statusOf(
   name: string,
 ): Promise<AutomationStatus> {
   const { database } = threads;
-  const [automation, drives, issues] = await Promise.all([
-    automationById(database, id),
+  const [[automation], drives, issues] = await Promise.all([
+    automationsById(database, [id]),
     database.query(DRIVES, [id]),
     automationIssues(database, id),
   ]);

@@ -10,7 +10,7 @@ import { type Drive, ROUNDS_ROLE } from '../drives/domain/drive.js';
 import type { ReconcileSettings } from '../kinds/domain/blueprint.js';
 import { emptyCommit } from '../rounds/domain/commit.js';
 import { troubleOf } from '../rounds/domain/trouble.js';
-import { commitRound } from '../rounds/store/commit-round.js';
+import type { Commits } from '../rounds/store/commit-round.js';
 import {
   beginPass,
   countVanished,
@@ -35,6 +35,7 @@ const LISTING = { limit: 10_000, maxBytes: 2 * 1024 * 1024, waitMs: 0 };
 
 export interface ReconcileTurn {
   database: Database;
+  commits: Commits;
   bus: Bus;
   lease: Lease;
   source: Pullable;
@@ -48,7 +49,7 @@ export class Reconciler {
 
   /** One committed step. */
   async step(drive: Drive): Promise<Drive> {
-    const { database, lease } = this.turn;
+    const { commits, lease } = this.turn;
     const place = (drive.cursor ?? {}) as Place;
     let next: Drive;
     try {
@@ -68,7 +69,7 @@ export class Reconciler {
       next = { ...drive, cursor, ...conditionAfter(drive, trouble, lease.now(), Math.random(), 'listing') };
     }
     lease.assertHeld();
-    return commitRound(database, emptyCommit(next));
+    return commits.commit(emptyCommit(next));
   }
 
   async #advance(drive: Drive, place: Place): Promise<Advance> {

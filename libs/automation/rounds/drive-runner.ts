@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { Batcher } from '#database/batcher';
 import type { SinkClient } from '#delivery/sink-client';
 import type { Logger } from '#host/logger';
 import type { Catalog } from '#plugin/catalog';
@@ -7,11 +8,11 @@ import type { Pullable } from '#plugin/source';
 import { Fenced, type Lease } from '#slots/lease';
 import { fencedCommits } from '#telemetry/metrics';
 import type { Threads } from '#threads/threads';
-import { automationById } from '../commands/store/automations.js';
+import { automationsById } from '../commands/store/automations.js';
 import { conditionAfter } from '../drives/domain/condition.js';
 import { type Drive, isHalted, MAIN_DRIVE, RECONCILE_DRIVE, ROUNDS_ROLE } from '../drives/domain/drive.js';
-import { takeDrive } from '../drives/store/drives.js';
-import { missingRight } from '../drives/store/subject.js';
+import { driveTaker } from '../drives/store/drives.js';
+import { missingRights } from '../drives/store/subject.js';
 import { NOTHING } from '../kinds/domain/no-source.js';
 import { OpenKeys } from '../ledger/store/open-keys.js';
 import { Reconciler } from '../receipts/reconciler.js';
@@ -23,7 +24,7 @@ import { emptyCommit } from './domain/commit.js';
 import { troubleOf } from './domain/trouble.js';
 import { PageFeed } from './page-feed.js';
 import { compileProgram, type Program } from './program.js';
-import { commitRound } from './store/commit-round.js';
+import { Commits } from './store/commit-round.js';
 import { takeRounds } from './take-rounds.js';
 
 export interface DriveServices {
@@ -41,14 +42,25 @@ type Compiled = { program: Program; subject: string; generation: number };
 export class DriveRunner {
   readonly #compiled = new LRUCache<string, Compiled>({ max: 1000 });
   readonly #backlogged = new Set<Lease>();
+  /* Drives that start or commit at the same time share their statements. */
+  readonly #take;
+  readonly #rights;
+  readonly #automations;
+  readonly #commits;
 
-  constructor(private readonly services: DriveServices) {}
+  constructor(private readonly services: DriveServices) {
+    const { database } = services.threads;
+    this.#take = driveTaker(database);
+    this.#rights = new Batcher((ids: string[]) => missingRights(database, ids));
+    this.#automations = new Batcher((ids: string[]) => automationsById(database, ids));
+    this.#commits = new Commits(database);
+  }
 
   /** Answers with when the drive is next due. */
   async run(lease: Lease): Promise<number | null> {
     const { threads, log } = this.services;
     const { database } = threads;
-    const drive = await takeDrive(database, lease.claim);
+    const drive = await this.#take(lease.claim);
     if (!drive) {
       const warn = (err: unknown) =>
         log.warn({ err }, 'What a sync left in its source could not be removed yet');
@@ -72,8 +84,7 @@ export class DriveRunner {
   }
 
   async #turn(taken: Drive, lease: Lease): Promise<number> {
-    const { database } = this.services.threads;
-    const unmet = taken.phase !== 'blocked' && (await missingRight(database, taken.automationId));
+    const unmet = taken.phase !== 'blocked' && (await this.#rights.add(taken.automationId));
     const drive = unmet ? await this.#setBack(taken, unmet, lease) : taken;
     let isOpen = false;
     try {
@@ -99,7 +110,7 @@ export class DriveRunner {
   async #compile({ id, name, generation, automationId }: Drive): Promise<Compiled> {
     const cached = this.#compiled.get(id);
     if (cached?.generation === generation) return cached;
-    const automation = await automationById(this.services.threads.database, automationId);
+    const automation = await this.#automations.add(automationId);
     if (!automation) throw new Fenced();
     const program = compileProgram(this.services.catalog, automation.document, name);
     const compiled = { program, subject: automation.subject, generation };
@@ -136,6 +147,7 @@ export class DriveRunner {
       program,
       subject,
       feed,
+      commits: this.#commits,
       backlogged,
       openKeys: new OpenKeys(database),
     };
@@ -156,6 +168,7 @@ export class DriveRunner {
       if (!reconcile || isHalted(drive)) return Infinity;
       const reconciler = new Reconciler({
         database,
+        commits: this.#commits,
         bus,
         lease,
         source,
@@ -177,7 +190,7 @@ export class DriveRunner {
   /** Commits a trouble that keeps any round from starting. */
   async #setBack(drive: Drive, trouble: Trouble, lease: Lease): Promise<Drive> {
     const condition = conditionAfter(drive, trouble, lease.now(), Math.random());
-    const next = await commitRound(this.services.threads.database, emptyCommit({ ...drive, ...condition }));
+    const next = await this.#commits.commit(emptyCommit({ ...drive, ...condition }));
     this.#logChange(drive, next);
     return next;
   }

@@ -36,7 +36,7 @@ import { outdatedBy } from './domain/unchanged.js';
 import { INTERRUPTED, type PageFeed } from './page-feed.js';
 import type { Program } from './program.js';
 import { countRound, observeWrite } from './round-metrics.js';
-import { commitRound } from './store/commit-round.js';
+import type { Commits } from './store/commit-round.js';
 
 /** What the rounds of one turn on a slot share. */
 export interface Turn {
@@ -48,6 +48,7 @@ export interface Turn {
   subject: string;
   lease: Lease;
   feed: PageFeed;
+  commits: Commits;
   openKeys: OpenKeys;
   /** How many of the worker's drives have a backlog. */
   backlogged(): number;
@@ -70,6 +71,7 @@ const MOST_PREFETCHING = 1;
 export class Round {
   readonly #write = randomUUID();
   #deadline = 0;
+  #isKept = false;
   #trouble: Trouble | null = null;
   #pace: Pace = { offered: 0, started: 0, elapsedMs: 0 };
 
@@ -141,8 +143,7 @@ export class Round {
       commit.parked.length === 0 &&
       isDeepStrictEqual(commit.drive, before);
     const drive = isIdle ? before : await this.#commit(commit);
-    if (plan.sendable.length > 0 && !plan.sendable.some(({ answer }) => isInFlight(answer!)))
-      sinks.forget(this.#write);
+    if (this.#isKept && !plan.sendable.some(({ answer }) => isInFlight(answer!))) sinks.forget(this.#write);
     countRound(sink.port.name, tally, lease.now() - startedAt);
     return { drive, progressed, more };
   }
@@ -290,13 +291,14 @@ export class Round {
       fields: program.declaration.fields?.names ?? null,
       timeLeftMs: this.#deadline - startedAt,
     };
-    const { outcomes, trouble } = await observeWrite(
+    const { outcomes, trouble, isKept } = await observeWrite(
       program.sink.port.name,
       items,
       { 'pawl.automation': program.document.name, 'pawl.drive': this.drive.name },
       (traced) => sinks.write(header, traced, program.rules.isOnce),
     );
     this.#trouble = trouble ?? this.#trouble;
+    this.#isKept = isKept;
     if (!trouble || trouble.code === 'destination_timeout') {
       const started = outcomes.reduce((count, outcome) => count + Number(!isNotSent(outcome)), 0);
       this.#pace = { offered: items.length, started, elapsedMs: lease.now() - startedAt };
@@ -305,10 +307,10 @@ export class Round {
   }
 
   async #commit(commit: Commit): Promise<Drive> {
-    const { database, lease, openKeys } = this.turn;
+    const { commits, lease, openKeys } = this.turn;
     lease.assertHeld();
     for (const { row } of commit.rows) openKeys.add(row.key);
-    return commitRound(database, commit);
+    return commits.commit(commit);
   }
 
   #attempt(): Attempt {

@@ -36,19 +36,26 @@ export async function takeRounds(turn: Turn, drive: Drive, watcher: Watcher): Pr
     const now = lease.now();
     if (isHalted(drive)) return dueAt;
     if (drive.retryAt !== null) return drive.retryAt;
-    const isIdleListener = program.listens && !end.progressed && !end.more;
-    if (lease.yielding.aborted) return isIdleListener ? Math.min(dueAt, now + REQUEUE_MS) : now;
     const isActive = drive.phase === 'active';
     const pullAt = isActive ? drive.pullAt : null;
     const hasMore = isActive && (end.more || (pullAt !== null && pullAt <= now));
     const isDue = hasMore || dueAt <= now;
+    if (lease.yielding.aborted && program.listens)
+      return end.progressed || end.more ? now : Math.min(dueAt, now + REQUEUE_MS);
+    if (lease.yielding.aborted && isDue) return now;
     watcher.backlogged(hasMore);
     if (!isDue && pullAt !== null) return Math.min(dueAt, pullAt);
     if (!isDue && isActive && program.listens) {
       if (!end.progressed && !(await isCurrent(database, fenceOf(drive)))) throw new Fenced();
       if (!end.progressed && waitMs > 0) await pause(STALLED_MS - (now - startedAt), lease.yielding);
       waitMs = Math.min(LISTEN_MS, dueAt - now);
-    } else if (!end.progressed && (waitMs === 0 || !isDue)) return isDue ? now + STALLED_MS : dueAt;
-    else waitMs = isDue ? 0 : Math.min(LINGER_MS, dueAt - now);
+    } else if (isDue) {
+      if (!end.progressed && waitMs === 0) return now + STALLED_MS;
+      waitMs = 0;
+    } else {
+      // Whatever is appended from here on makes the slot due again.
+      if (!end.progressed || lease.isWanted) return dueAt;
+      waitMs = Math.min(LINGER_MS, dueAt - now);
+    }
   }
 }

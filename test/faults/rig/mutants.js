@@ -8,8 +8,8 @@ export const MUTANTS = {
     patches: [
       [
         'automation/drives/store/drives',
-        'id = $1 and epoch = $2 and generation = $3 and revision = $4',
-        'id = $1 and $2::bigint + $3::bigint + $4::bigint is not null',
+        'id = ${id} and epoch = ${epoch} and generation = ${generation} and revision = ${revision}',
+        'id = ${id} and ${epoch}::bigint + ${generation}::bigint + ${revision}::bigint is not null',
       ],
     ],
   },

@@ -7,17 +7,21 @@ const UNMET = `from pawl.automations a join pawl.uses u on u.automation_id = a.i
   join pawl.resources r on (r.collection, r.name) = (u.collection, u.name)
   where pawl.rank_of(a.subject, r.id, r.owner) < u.rank`;
 
-const MISSING_RIGHT = statement<Target & { subject: string; rank: number }>(
-  'missing-right',
-  `select a.subject, u.collection, u.name, u.rank ${UNMET} and a.id = $1 limit 1`,
+const MISSING_RIGHTS = statement<Target & { automation: string; subject: string; rank: number }>(
+  'missing-rights',
+  `select automation, unmet.* from unnest($1::uuid[]) automation,
+     lateral (select a.subject, u.collection, u.name, u.rank ${UNMET} and a.id = automation limit 1) unmet`,
 );
 
-/** Why the automation's execution subject may no longer run it, if that is so. Checked at each turn on its slot. */
-export async function missingRight(on: Queryable, automation: string): Promise<Trouble | undefined> {
-  const [missing] = await on.query(MISSING_RIGHT, [automation]);
-  if (!missing) return undefined;
-  const message = `The execution subject ${lacksGrant(missing.subject, LEVELS[missing.rank - 1]!, missing)}`;
-  return { phase: 'blocked', code: 'access_revoked', message };
+/** For each automation, why its execution subject may no longer run it, if that is so. Checked at each turn on a slot. */
+export async function missingRights(on: Queryable, automations: string[]): Promise<(Trouble | undefined)[]> {
+  const found = await on.query(MISSING_RIGHTS, [automations]);
+  return automations.map((id) => {
+    const missing = found.find(({ automation }) => automation === id);
+    if (!missing) return undefined;
+    const message = `The execution subject ${lacksGrant(missing.subject, LEVELS[missing.rank - 1]!, missing)}`;
+    return { phase: 'blocked', code: 'access_revoked', message };
+  });
 }
 
 const RECHECK = replanned<{ id: string }>(

@@ -1,46 +1,101 @@
-import { fromMs, Parameters, type Queryable, replanned, statement } from '#database/statement';
+import pg from 'pg';
+import { Batcher } from '#database/batcher';
+import { fromMs, indexed, Parameters, type Queryable, replanned } from '#database/statement';
 import { Fenced } from '#slots/lease';
 import type { Drive } from '../../drives/domain/drive.js';
-import { FENCE_HOLDS, fenceOf, fenceValues } from '../../drives/store/drives.js';
+import { FENCE_HOLDS, fenceHolds, fenceOf, fenceValues, UNLOCKED } from '../../drives/store/drives.js';
 import { ledgerWrites } from '../../ledger/store/write-rows.js';
 import { receiptWrites } from '../../receipts/store/receipts.js';
 import type { Commit } from '../domain/commit.js';
 import { fingerprintWrites } from './fingerprints.js';
 
+type Column = [
+  name: string,
+  type: string,
+  valueOf: (drive: Drive) => unknown,
+  sqlOf?: (sql: string) => string,
+];
+
+/** What every commit writes into the drive's row. */
+const PROGRESS: Column[] = [
+  ['cursor', 'text', (drive) => JSON.stringify(drive.cursor), (sql) => `${sql}::jsonb`],
+  ['ahead', 'text[]', (drive) => drive.ahead],
+  ['next_position', 'bigint', (drive) => drive.nextPosition],
+  ['page_size', 'int', (drive) => drive.pageSize],
+  ['retrying', 'int', (drive) => drive.ledger.retrying],
+  ['waiting', 'int', (drive) => drive.ledger.waiting],
+  ['uncertain', 'int', (drive) => drive.ledger.uncertain],
+  ['dead', 'int', (drive) => drive.ledger.dead],
+  ['unkeyed', 'int', (drive) => drive.unkeyed],
+  ['delivered', 'bigint', (drive) => drive.delivered],
+  ['has_natural_keys', 'boolean', (drive) => drive.hasNaturalKeys],
+  ['has_receipted_keys', 'boolean', (drive) => drive.hasReceiptedKeys],
+  ['phase', 'text', (drive) => drive.phase],
+  ['last_error', 'text', (drive) => drive.lastError && JSON.stringify(drive.lastError)],
+  ['failures', 'int', (drive) => drive.failures],
+  ['suspicion', 'int', (drive) => drive.suspicion],
+  ['traceparent', 'text', (drive) => drive.traceparent],
+  ['pull_at', 'float8', (drive) => drive.pullAt, fromMs],
+  ['retry_at', 'float8', (drive) => drive.retryAt, fromMs],
+];
+
+function progressSql(given: (column: Column) => string): string {
+  const assign = (column: Column) => `${column[0]} = ${(column[3] ?? String)(given(column))}`;
+  return `revision = revision + 1, ${PROGRESS.map(assign).join(', ')}`;
+}
+
+const COMMIT_TOGETHER = indexed<{ n: number }>(
+  `update pawl.drives d set ${progressSql(([name]) => `given.${name}`)}
+   from json_to_recordset($2) given (n int, fence text[], ${PROGRESS.map(([name, type]) => `${name} ${type}`).join(', ')})
+   where ${UNLOCKED} and ${fenceHolds('fence[1]::uuid', 'fence[2]::bigint', 'fence[3]::int', 'fence[4]::bigint')}
+   returning n`,
+);
+
 /**
- * Writes the cursor, ledger rows and receipts together, if the round's fence still holds. It is one statement,
+ * Writes a round's cursor, ledger rows and receipts together, if its fence still holds. That is one statement,
  * so it costs one round trip, and a worker that freezes cannot be left holding the drive's row.
  */
-export async function commitRound(database: Queryable, commit: Commit): Promise<Drive> {
-  const { drive } = commit;
-  const { ledger } = drive;
-  const p = new Parameters();
-  p.values.push(...fenceValues(fenceOf(drive)));
-  const progress = `revision = revision + 1,
-    cursor = ${p.add(JSON.stringify(drive.cursor), 'jsonb')}, ahead = ${p.add(drive.ahead, 'text[]')},
-    next_position = ${p.add(drive.nextPosition, 'bigint')}, page_size = ${p.add(drive.pageSize, 'int')},
-    retrying = ${p.add(ledger.retrying, 'int')}, waiting = ${p.add(ledger.waiting, 'int')},
-    uncertain = ${p.add(ledger.uncertain, 'int')}, dead = ${p.add(ledger.dead, 'int')},
-    unkeyed = ${p.add(drive.unkeyed, 'int')}, delivered = ${p.add(drive.delivered, 'bigint')},
-    has_natural_keys = ${p.add(drive.hasNaturalKeys, 'boolean')},
-    has_receipted_keys = ${p.add(drive.hasReceiptedKeys, 'boolean')},
-    phase = ${p.add(drive.phase, 'text')}, last_error = ${p.add(drive.lastError && JSON.stringify(drive.lastError), 'text')},
-    failures = ${p.add(drive.failures, 'int')}, suspicion = ${p.add(drive.suspicion, 'int')},
-    traceparent = ${p.add(drive.traceparent, 'text')}, pull_at = ${fromMs(p.add(drive.pullAt, 'float8'))},
-    retry_at = ${fromMs(p.add(drive.retryAt, 'float8'))}`;
-  const receipts = receiptWrites([...commit.receipts.values()], p);
-  const parts = [...ledgerWrites(commit, p), ...receipts.parts, ...fingerprintWrites(commit.fingerprints, p)];
-  const sql =
-    parts.length === 0
-      ? statement<object>(
-          'commit-clean-round',
-          `update pawl.drives set ${progress} where ${FENCE_HOLDS} returning id`,
-        )
-      : replanned<object>(`
-          with gate as materialized (select id, receipt_set, pass from pawl.drives where ${FENCE_HOLDS} for no key update),
-          ${parts.join(',\n')}
-          update pawl.drives set ${progress}, receipts = receipts + ${receipts.difference}
-          where id = (select id from gate) returning id`);
-  if ((await database.query(sql, p.values)).length === 0) throw new Fenced();
-  return { ...drive, revision: drive.revision + 1 };
+export class Commits {
+  readonly #clean = new Batcher((drives: Drive[]) => this.#together(drives));
+
+  constructor(private readonly database: Queryable) {}
+
+  async commit(commit: Commit): Promise<Drive> {
+    const { drive } = commit;
+    const p = new Parameters();
+    p.values.push(...fenceValues(fenceOf(drive)));
+    const receipts = receiptWrites([...commit.receipts.values()], p);
+    const parts = [
+      ...ledgerWrites(commit, p),
+      ...receipts.parts,
+      ...fingerprintWrites(commit.fingerprints, p),
+    ];
+    if (parts.length > 0 || !(await this.#clean.add(drive))) {
+      const gate = `gate as materialized (select id, receipt_set, pass from pawl.drives where ${FENCE_HOLDS} for no key update)`;
+      const sql = replanned<object>(`
+        with ${[gate, ...parts].join(',\n')}
+        update pawl.drives set ${progressSql(([, type, valueOf]) => p.add(valueOf(drive), type))},
+          receipts = receipts + ${receipts.difference}
+        where id = (select id from gate) returning id`);
+      if ((await this.database.query(sql, p.values)).length === 0) throw new Fenced();
+    }
+    return { ...drive, revision: drive.revision + 1 };
+  }
+
+  /** Rounds that change only their drive's row share a disk sync. One that is locked, fenced or refused is left to try alone. */
+  async #together(drives: Drive[]): Promise<boolean[]> {
+    const given = drives.map((drive, n) => ({
+      n,
+      fence: fenceValues(fenceOf(drive)),
+      ...Object.fromEntries(PROGRESS.map(([name, , valueOf]) => [name, valueOf(drive)])),
+    }));
+    const written = await this.database
+      .query(COMMIT_TOGETHER, [drives.map(({ id }) => id), JSON.stringify(given)])
+      .catch((error: unknown) => {
+        if (error instanceof pg.DatabaseError) return [];
+        throw error;
+      });
+    const places = new Set(written.map(({ n }) => n));
+    return drives.map((_, n) => places.has(n));
+  }
 }

@@ -10,9 +10,9 @@ export class Sources0000000000002 extends ForwardMigration {
 
     create table pawl.fingerprints (
       drive_id uuid not null,
-      key_hash bytea not null,
+      record text collate "C" not null,
       fingerprint text not null,
-      primary key (drive_id, key_hash)
+      primary key (drive_id, record)
     );
 
     create table pawl.retired_sources (

@@ -196,7 +196,7 @@ export class FileReader implements Pullable {
       isKeyedByContent: !this.#keyOf && !fault,
       op: 'upsert',
       type: null,
-      occurredAt: new Date(modifiedAt).toISOString(),
+      occurredAt: modifiedAt,
       payload,
       fingerprint,
       fault,

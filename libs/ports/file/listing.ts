@@ -16,7 +16,7 @@ export interface FoundFile extends ListedFile {
   changedAt: number;
   /** A file's times move in ticks, so a second write within one could not be told from the first. */
   tickMs: number;
-  modifiedAt: number;
+  modifiedAt: string;
 }
 
 export const stampOf = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats) =>
@@ -55,7 +55,7 @@ export async function listFiles(directory: Directory, config: { path: string }):
       isFile: stats.isFile(),
       changedAt: Math.min(Number(stats.ctimeMs), Date.now()),
       tickMs: stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 15,
-      modifiedAt: Number(stats.mtimeMs),
+      modifiedAt: stats.mtime.toISOString(),
     };
   };
   const [paths, found] = [await matching(directory, config.path), [] as FoundFile[]];

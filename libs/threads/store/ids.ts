@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { asKeyLines, linesOf } from '#database/lines';
 import { fromMs, type Queryable, replanned, statement } from '#database/statement';
 
 /*
@@ -12,26 +12,16 @@ export interface IdScope {
   windowMs: number;
 }
 
-const LONGEST_PLAIN = 100;
-
-/** A line for each. Ids are hashed only if long, so that those which count up stay close together in the index. */
-const encode = (ids: readonly string[]) =>
-  ids
-    .map((id) =>
-      id.length > LONGEST_PLAIN ? hash('sha256', JSON.stringify(id), 'base64') : JSON.stringify(id),
-    )
-    .join('\n');
-
 /* Each statement takes the thread, the window, the ids and their time. They lock ids in order, which rules out deadlocks. */
 const WINDOW = `$2 * interval '1 ms'`;
-const IDS = `string_to_array($3 collate "C", E'\\n')`;
+const IDS = linesOf('$3');
 const INSERT = `insert into pawl.thread_ids as seen select $1::uuid, (select ${fromMs('$4')} + ${WINDOW}), false, id`;
 
 const ADD = statement('add-ids', `${INSERT} from unnest(${IDS}) id order by id`);
 
 /** As `claimIds` in half the time, for ids that are all new. It fails if one is not. */
 export async function addIds(on: Queryable, scope: IdScope, ids: readonly string[], at: number) {
-  await on.query(ADD, [scope.threadId, scope.windowMs, encode(ids), at]);
+  await on.query(ADD, [scope.threadId, scope.windowMs, asKeyLines(ids), at]);
   return new Set<string>();
 }
 
@@ -48,7 +38,7 @@ const CLAIM = statement<{ index: number }>(
 
 /** Records distinct ids as appended at `at`. Answers with those that were seen before. */
 export async function claimIds(on: Queryable, scope: IdScope, ids: readonly string[], at: number) {
-  const seen = await on.query(CLAIM, [scope.threadId, scope.windowMs, encode(ids), at]);
+  const seen = await on.query(CLAIM, [scope.threadId, scope.windowMs, asKeyLines(ids), at]);
   return new Set(seen.map(({ index }) => ids[index]!));
 }
 
@@ -73,7 +63,7 @@ export async function notePublishedIds(on: Queryable, scope: IdScope, events: { 
   const values = [
     scope.threadId,
     scope.windowMs,
-    encode(events.map(({ id }) => id)),
+    asKeyLines(events.map(({ id }) => id)),
     events.map(({ at }) => at),
   ];
   await on.query(NOTE_PUBLISHED, values);

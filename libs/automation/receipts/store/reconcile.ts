@@ -7,7 +7,7 @@ import { fenceOf, isCurrent } from '../../drives/store/drives.js';
 import { wakeDrives } from '../../drives/store/wake.js';
 import { enqueueItems } from '../../ledger/store/controls.js';
 import { keyHash, OPEN, readKey, storedKey } from '../../ledger/store/sql.js';
-import { findFingerprints, forgetFingerprintsSql } from '../../rounds/store/fingerprints.js';
+import { findFingerprints, forgetFingerprints } from '../../rounds/store/fingerprints.js';
 
 /** The main drive as a pass found it. */
 export type Pass = {
@@ -80,7 +80,6 @@ const NEXT_VANISHED = replanned<{ key: string; hash: string }>(
   `select item_key as key, encode(key_hash, 'hex') as hash from pawl.receipts r
    where receipt_set = $2 and key_hash > decode($5, 'hex') and ${VANISHED} order by key_hash limit ${BATCH}`,
 );
-const FORGET = replanned(forgetFingerprintsSql('$1', '$2::text[]'));
 
 /**
  * Puts deletes for the next vanished records into the main drive's ledger, where they take their place among each
@@ -92,14 +91,14 @@ export function enqueueDeletes(database: Database, drive: Drive, pass: Pass, aft
     await transaction.query(FENCE_MAIN, [pass.main]);
     if (!(await isCurrent(transaction, fenceOf(drive)))) throw new Fenced();
     const found = await transaction.query(NEXT_VANISHED, [...valuesOf(pass), after]);
-    const keys = new Map(found.map(({ key, hash }) => [key, hash]));
+    const keys = new Map(found.map(({ key, hash }) => [readKey(key), hash]));
     const occurredAt = new Date(now).toISOString();
     const deletes = [...keys].map(([key, hash]) => {
       const change = `gone-${pass.number}-${hash}`;
       return {
         change,
         id: null,
-        key: readKey(key),
+        key,
         op: 'delete' as const,
         type: null,
         occurredAt,
@@ -107,7 +106,7 @@ export function enqueueDeletes(database: Database, drive: Drive, pass: Pass, aft
       };
     });
     await enqueueItems(transaction, drive.automationId, MAIN_DRIVE, deletes);
-    await transaction.query(FORGET, [pass.main, [...keys.keys()]]);
+    await forgetFingerprints(transaction, pass.main, [...keys.keys()]);
     await wakeDrives(transaction, [pass.main]);
     return found.length < BATCH ? null : found.at(-1)!.hash;
   });

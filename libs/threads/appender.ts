@@ -12,8 +12,10 @@ import { addIds, claimIds, type IdScope, lockIdMark, setIdMark } from './store/i
 import { firstSince, streamOf } from './store/streams.js';
 
 const MANY_IDS = 100;
-/** A message takes no further pack once it has this many bytes. */
+/** A pack of this many bytes is worth a disk sync of its own. */
 const FULL_BYTES = PACK_LENGTH / 2;
+/** A message takes no further pack once it has this many. Full packs with ids thus share a turn at the index. */
+const SHARED_BYTES = 2 * PACK_LENGTH;
 const UNIQUE_VIOLATION = '23505';
 
 interface Waiting {
@@ -32,7 +34,7 @@ export class Appender {
   readonly #batcher = new Batcher(
     (waiting: Waiting[]) => this.#unlessFailed(waiting),
     ({ pack }) => pack.bytes.length,
-    FULL_BYTES,
+    SHARED_BYTES,
   );
   readonly #allNew = new Guess();
   #failure: { at: number; error: unknown } | undefined;
@@ -55,7 +57,7 @@ export class Appender {
     return stored.reduce((sum, { events }) => sum + events, 0);
   }
 
-  /** A pack that fills a message gains nothing by waiting for others. One with ids must wait for its turn at the index. */
+  /** A full pack gains nothing by waiting for others. One with ids must wait for its turn at the index. */
   async #storeOne(pack: Pack): Promise<Stored> {
     if (pack.bytes.length >= FULL_BYTES && pack.ids.length === 0)
       return (await this.#storeTogether([pack]))[0]!;

@@ -38,11 +38,12 @@ function row(Type, member) {
   const rule = rules.find(
     ({ propertyName, message }) => propertyName === name && typeof message === 'string',
   );
-  const shown =
-    member.postfixToken?.kind === ts.SyntaxKind.ExclamationToken
-      ? 'required'
-      : fallback
-        ? code(fallback)
-        : '';
-  return [code(name), shown, rule?.message.replace('$property must be ', ''), meaning];
+  const isRequired = member.postfixToken?.kind === ts.SyntaxKind.ExclamationToken;
+  const shown = fallback ? code(fallback) : '';
+  return [
+    code(name),
+    isRequired ? 'required' : shown,
+    rule?.message.replace('$property must be ', ''),
+    meaning,
+  ];
 }

@@ -115,6 +115,11 @@ export class System {
     return (await this.#own.query(text, values)).rows;
   }
 
+  /** As `session`, in Pawl's own database. */
+  ownSession() {
+    return this.#own.connect();
+  }
+
   /** The bodies of a stream's messages on a subject, as text. */
   async streamMessages(stream, subject = '>') {
     const bodies = [];

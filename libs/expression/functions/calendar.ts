@@ -42,41 +42,19 @@ function parseDuration(value: string): Duration {
 /** How many milliseconds a zone's clocks are ahead of UTC at an instant. */
 type Zone = (millis: number) => number;
 
-const OFFSET = /^(?:GMT)?([+-])(\d\d):([0-5]\d)(?::(\d\d))?$/;
-
-function offsetMillis(value: string): number | undefined {
-  const [, sign, hours, minutes, seconds = 0] = OFFSET.exec(value) ?? [];
-  if (sign === undefined) return undefined;
-  return (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * (sign === '-' ? -1000 : 1000);
-}
-
-/** Holds valid names only, in lower case, so it cannot outgrow the zone database. */
-const zones = new Map<string, Zone>();
-
-function namedZone(name: string): Zone {
-  let format: Intl.DateTimeFormat;
+const zone = converted(text, (name): Zone => {
+  spend(150 + name.length);
+  const at = (millis: number) => new Temporal.ZonedDateTime(BigInt(millis) * MILLISECOND, name);
   try {
-    format = new Intl.DateTimeFormat('en-US', {
-      timeZone: name,
-      year: 'numeric',
-      timeZoneName: 'longOffset',
-    });
+    at(0);
   } catch {
     spend(5000);
     throw new Failure(`Unknown time zone ${quote(name)}`, 'use a name such as Europe/Paris, or +02:00');
   }
   return (millis) => {
     spend(150);
-    const formatted = format.format(millis);
-    return offsetMillis(formatted.slice(formatted.indexOf('GMT'))) ?? 0;
+    return at(millis).offsetNanoseconds / 1e6;
   };
-}
-
-const zone = converted(text, (name): Zone => {
-  spend(10 + name.length);
-  const fixed = offsetMillis(name);
-  if (fixed !== undefined) return () => fixed;
-  return zones.getOrInsertComputed(name.toLowerCase(), () => namedZone(name));
 });
 
 /** Each reads the UTC fields of a date that was shifted to the zone, so the host's zone plays no part. */

@@ -1,7 +1,6 @@
 import { Cron } from 'croner';
 
 const DAY_MS = 86_400_000;
-const OFFSET = /GMT(?:([+-])(\d\d):(\d\d)(?::(\d\d))?)?$/;
 
 /**
  * The next firing after an instant, or null. Throws for a bad pattern or zone. Croner only matches wall-clock
@@ -9,22 +8,16 @@ const OFFSET = /GMT(?:([+-])(\d\d):(\d\d)(?::(\d\d))?)?$/;
  */
 export function zonedCron(pattern: string, timeZone: string): (after: number) => number | null {
   const cron = new Cron(pattern, { utcOffset: 0 });
-  const offsetAt = offsetsOf(timeZone);
+  const { timeZoneId } = new Temporal.ZonedDateTime(0n, timeZone);
+  const zoned = (instant: number) =>
+    Temporal.Instant.fromEpochMilliseconds(Math.floor(instant)).toZonedDateTimeISO(timeZoneId);
+  const offsetAt = (instant: number) => zoned(instant).offsetNanoseconds / 1e6;
   const isFixed = pattern.startsWith('@') ? pattern !== '@hourly' : !/[*/?-]/.test(timeFields(pattern));
 
-  /** The first second in (from, to] that has another offset. */
-  const changeWithin = (from: number, to: number, offset: number): number | null => {
-    for (let low = from; low < to; low += 7 * DAY_MS) {
-      let high = Math.min(to, low + 7 * DAY_MS);
-      if (offsetAt(high) === offset) continue;
-      while (high - low > 1) {
-        const middle = Math.floor((low + high) / 2);
-        if (offsetAt(middle) === offset) low = middle;
-        else high = middle;
-      }
-      return high;
-    }
-    return null;
+  /** The first instant in (from, to] that has another offset. */
+  const changeWithin = (from: number, to: number): number | null => {
+    const change = zoned(from).getTimeZoneTransition('next')?.epochMilliseconds ?? Infinity;
+    return change <= to ? change : null;
   };
   const isRepeat = (instant: number, offset: number) => {
     const earlier = offsetAt(instant - DAY_MS);
@@ -32,15 +25,15 @@ export function zonedCron(pattern: string, timeZone: string): (after: number) =>
   };
 
   return (after) => {
-    for (let from = after, offset = offsetAt(after); ;) {
+    for (let from = after, since = after, offset = offsetAt(after); ;) {
       const wall = cron.nextRun(new Date(from + offset))?.getTime();
       if (wall === undefined) return null;
-      const change = changeWithin(from, wall - offset, offset);
+      const change = changeWithin(since, wall - offset);
       if (change === null) {
         from = wall - offset;
         if (!isFixed || !isRepeat(from, offset)) return from;
       } else {
-        [from, offset] = [change - 1, offsetAt(change)];
+        [from, since, offset] = [change - 1, change, offsetAt(change)];
         if (isFixed && wall < change + offset) return change;
       }
     }
@@ -49,12 +42,4 @@ export function zonedCron(pattern: string, timeZone: string): (after: number) =>
 
 function timeFields(pattern: string): string {
   return pattern.split(/\s+/).slice(0, -3).join(' ');
-}
-
-function offsetsOf(timeZone: string): (instant: number) => number {
-  const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-  return (instant) => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant))!;
-    return (sign === '-' ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
-  };
 }

@@ -1,0 +1,55 @@
+import { expect, it, onTestFinished } from 'vitest';
+import { range, tableSync } from '../support/syncs.js';
+import { useSystem } from '../support/system.js';
+
+const system = useSystem();
+const row = (id) => ({ data: { id, v: id } });
+const DRIVE_OF = 'automation_id = (select id from pawl.automations where name = $1)';
+const busySlots = async () =>
+  (await system.ownSql('select from pawl.slots where coalesce(held_until, due_at) is not null')).length;
+
+it.each([
+  ['starts', () => expect.poll(busySlots).toBe(0)],
+  ['commits', () => Promise.resolve()],
+])('a drive whose row is locked as it %s holds up no other', async (_, prepare) => {
+  const [locked, free] = [await tableSync(system), await tableSync(system)];
+  await locked.emit([row(1)]);
+  await locked.drained();
+  await prepare();
+  const holder = await system.ownSession();
+  onTestFinished(() => holder.release(true));
+  await holder.query('begin');
+  await holder.query(`select from pawl.drives where ${DRIVE_OF} for no key update`, [locked.name]);
+
+  await locked.emit([row(2)]);
+  const waiting = async () => (await system.ownSql('select from pg_locks where not granted')).length;
+  await expect.poll(waiting).toBeGreaterThan(0);
+  await free.emit([row(1)]);
+  await free.until({ delivered: 1 }, 5000);
+  expect(await locked.status()).toMatchObject({ delivered: 1 });
+
+  await holder.query('commit');
+  await locked.until({ delivered: 2 });
+  expect(await locked.rows('id')).toEqual([{ id: 1 }, { id: 2 }]);
+});
+
+it('a drive that has given up its slot with nothing left to do takes no further turn', async () => {
+  await Promise.all(system.workers.map((worker) => worker.kill()));
+  const worker = await system.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
+  onTestFinished(() => worker.kill());
+  const sync = await tableSync(system);
+  const readers = range(20).map((n) => ({ ...sync.document, name: `${sync.name}_${n}` }));
+  await system.client.apply(readers);
+  const totals = async () => {
+    await expect.poll(busySlots).toBe(0);
+    return (
+      await system.ownSql('select sum(epoch)::int as turns, sum(delivered)::int as rows from pawl.drives')
+    )[0];
+  };
+  const before = await totals();
+  await sync.emit([row(1)]);
+  await sync.drained();
+  const after = await totals();
+  expect(after.rows - before.rows).toBe(21);
+  expect(after.turns - before.turns).toBeLessThan(30);
+});

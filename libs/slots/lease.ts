@@ -16,6 +16,8 @@ export class Fenced extends Error {
 export class Lease {
   /** Set by work that only waits for news, and so loses nothing by making room. */
   isIdle = false;
+  /** Set by work until it has done enough to be worth its start. */
+  isStarting = false;
   #isLost = false;
   readonly #yielding = new AbortController();
   readonly #claimedAt = performance.now();

@@ -25,8 +25,8 @@ const TICK_MS = 1000;
 /** Even an uncontested slot is offered again after this long, so that a new worker gets its share. */
 const LONGEST_TURN_MS = 10_000;
 const PASS_ON_MS = 100;
-/** Starting a turn costs as much as several rounds, so busy work is left alone at first. */
-const SHORTEST_TURN_MS = 1000;
+/** Work that is starting is not asked to make room, for up to this long. */
+const LONGEST_START_MS = 1000;
 const RETRY_AFTER_FAILURE_MS = 1000;
 
 /** Claims due slots of one role, keeps their leases alive while their work runs, and makes them take turns. */
@@ -124,7 +124,7 @@ export class SlotHolder {
     const idle = leases.filter(({ isIdle, stays }) => isIdle && !stays);
     const oldest = leases
       .slice(0, Math.ceil(this.options.capacity / 8))
-      .filter(({ heldForMs }) => heldForMs > SHORTEST_TURN_MS);
+      .filter(({ isStarting, heldForMs }) => !isStarting || heldForMs > LONGEST_START_MS);
     return (idle.length > 0 ? idle : oldest).filter(({ yielding }) => !yielding.aborted);
   }
 

@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished } from 'vitest';
+import { startEndpoint } from '../support/endpoint.js';
 import { range, tableSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 
@@ -7,6 +8,27 @@ const row = (id) => ({ data: { id, v: id } });
 const DRIVE_OF = 'automation_id = (select id from pawl.automations where name = $1)';
 const busySlots = async () =>
   (await system.ownSql('select from pawl.slots where coalesce(held_until, due_at) is not null')).length;
+
+async function onOneSlot() {
+  await Promise.all(system.workers.map((worker) => worker.kill()));
+  const worker = await system.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
+  onTestFinished(() => worker.kill());
+}
+
+/** Polls a new table of three rows into an endpoint. */
+async function pollingSync(endpoint, settings) {
+  const name = system.name('polled');
+  await system.sql(`create table ${name} (id int primary key); insert into ${name} values (1), (2), (3)`);
+  const connections = [
+    { kind: 'connection', name, type: 'postgres', url: system.env.database_url },
+    { kind: 'connection', name: `${name}_hook`, type: 'http', url: endpoint.url },
+  ];
+  const source = { port: 'postgres.table', config: { connection: name, table: name } };
+  const sink = { port: 'http', config: { connection: `${name}_hook`, path: '/' } };
+  await system.client.apply([...connections, { kind: 'sync', name, source, sink, ...settings }]);
+  onTestFinished(() => system.http('DELETE', `/automations/${name}`));
+  return name;
+}
 
 it.each([
   ['starts', () => expect.poll(busySlots).toBe(0)],
@@ -34,9 +56,7 @@ it.each([
 });
 
 it('a drive that has given up its slot with nothing left to do takes no further turn', async () => {
-  await Promise.all(system.workers.map((worker) => worker.kill()));
-  const worker = await system.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
-  onTestFinished(() => worker.kill());
+  await onOneSlot();
   const sync = await tableSync(system);
   const readers = range(20).map((n) => ({ ...sync.document, name: `${sync.name}_${n}` }));
   await system.client.apply(readers);
@@ -52,4 +72,23 @@ it('a drive that has given up its slot with nothing left to do takes no further 
   const after = await totals();
   expect(after.rows - before.rows).toBe(21);
   expect(after.turns - before.turns).toBeLessThan(30);
+});
+
+it('a poll that a full ledger has stopped goes on when there is room, although its slot is wanted', async () => {
+  await onOneSlot();
+  const endpoint = await startEndpoint(() => (endpoint.requests.length <= 1 ? 500 : 200));
+  const name = await pollingSync(endpoint, { poll: { interval: '1h' }, round: { max_unresolved: 1 } });
+  await system.until(name, { delivered: 3 }, 15_000);
+});
+
+it('a poll that is made once is not repeated at a later turn', async () => {
+  await onOneSlot();
+  const endpoint = await startEndpoint(() => 200);
+  const name = await pollingSync(endpoint, { poll: { once: '2020-01-01T00:00:00Z' } });
+  await system.until(name, { delivered: 3 });
+  await expect.poll(busySlots).toBe(0);
+  await system.sql(`insert into ${name} values (4)`);
+  await system.ownSql('update pawl.slots set due_at = now()');
+  await expect.poll(busySlots).toBe(0);
+  expect(endpoint.requests).toHaveLength(3);
 });

@@ -8,10 +8,10 @@ import { ROUNDS_ROLE } from './domain/drive.js';
 import { repairSlots, wakeLagging, wakeReaders } from './store/wake.js';
 
 /**
- * A drive that has just had work keeps listening for longer than this, so further appends need waking it
- * only this often, and each costs the database nothing.
+ * A thread's readers are woken at most this often, so that an append costs the database nothing. They notice
+ * only on a worker that is short of slots: elsewhere a drive that has just had work keeps listening.
  */
-const QUIET_MS = 200;
+const QUIET_MS = 50;
 
 /** Makes drives due when their threads grow. */
 export class AppendWaker {

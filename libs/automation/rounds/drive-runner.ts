@@ -60,6 +60,8 @@ export class DriveRunner {
   async run(lease: Lease): Promise<number | null> {
     const { threads, log } = this.services;
     const { database } = threads;
+    // Starting a turn costs more than a round, so it lasts at least two.
+    lease.isStarting = true;
     const drive = await this.#take(lease.claim);
     if (!drive) {
       const warn = (err: unknown) =>

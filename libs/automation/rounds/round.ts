@@ -58,7 +58,7 @@ export interface RoundEnd {
   drive: Drive;
   /** Whether it settled or passed anything. */
   progressed: boolean;
-  /** Whether the source is known to hold more. */
+  /** Whether the source may hold more that no wake-up will tell of. */
   more: boolean;
 }
 
@@ -145,7 +145,9 @@ export class Round {
     const drive = isIdle ? before : await this.#commit(commit);
     if (this.#isKept && !plan.sendable.some(({ answer }) => isInFlight(answer!))) sinks.forget(this.#write);
     countRound(sink.port.name, tally, lease.now() - startedAt);
-    return { drive, progressed, more };
+    // A drive that was full has not pulled, and one that was not active has not been woken by appends.
+    const wasStopped = before.phase !== 'active' || unresolved(before.ledger) >= round.maxUnresolved;
+    return { drive, progressed, more: more || (wasStopped && drive.phase === 'active') };
   }
 
   async #call(items: Prepared[], deliveryKeyAt: (index: number) => string): Promise<Prepared[]> {

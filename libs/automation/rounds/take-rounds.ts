@@ -30,6 +30,7 @@ export async function takeRounds(turn: Turn, drive: Drive, watcher: Watcher): Pr
     const startedAt = lease.now();
     if (!isHalted(drive)) feed.committed(drive.cursor);
     const end = await new Round(turn, drive).run(dueAt <= startedAt, waitMs);
+    lease.isStarting = false;
     watcher.changed(drive, end.drive);
     drive = end.drive;
     dueAt = await rowsDueAt();

@@ -16,7 +16,7 @@ type Column = [
   sqlOf?: (sql: string) => string,
 ];
 
-/** What every commit writes into the drive's row. */
+/** What every commit writes into the drive's row. Instants go as text, since JSON has no Infinity. */
 const PROGRESS: Column[] = [
   ['cursor', 'text', (drive) => JSON.stringify(drive.cursor), (sql) => `${sql}::jsonb`],
   ['ahead', 'text[]', (drive) => drive.ahead],
@@ -35,8 +35,8 @@ const PROGRESS: Column[] = [
   ['failures', 'int', (drive) => drive.failures],
   ['suspicion', 'int', (drive) => drive.suspicion],
   ['traceparent', 'text', (drive) => drive.traceparent],
-  ['pull_at', 'float8', (drive) => drive.pullAt, fromMs],
-  ['retry_at', 'float8', (drive) => drive.retryAt, fromMs],
+  ['pull_at', 'float8', (drive) => drive.pullAt?.toString(), fromMs],
+  ['retry_at', 'float8', (drive) => drive.retryAt?.toString(), fromMs],
 ];
 
 function progressSql(given: (column: Column) => string): string {

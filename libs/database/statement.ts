@@ -21,7 +21,7 @@ export function replanned<Row = never>(text: string): Statement<Row> {
 
 /**
  * A statement that is planned once, in a session that scans no table, so its plan suits tables of any size. It must
- * reach each table by a key and join none, and may have only a few texts. In a transaction it is `replanned`.
+ * reach each table by a key and join no two, and may have only a few texts. In a transaction it is `replanned`.
  */
 export function indexed<Row = never>(text: string): Statement<Row> {
   return { text, isIndexed: true };

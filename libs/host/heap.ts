@@ -31,7 +31,7 @@ export function keepHeapSmall(): void {
 
 let collect: (() => void) | undefined;
 
-/** Takes some 30 ms. It is for the rare work that needs much memory, which would come on top of the last one's garbage. */
+/** Blocks the process. It is for the rare work that needs much memory, which would come on top of the last one's garbage. */
 export function collectGarbage(): void {
   setFlagsFromString('--expose-gc');
   (collect ??= runInNewContext('gc') as () => void)();

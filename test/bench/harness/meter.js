@@ -1,9 +1,5 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { collectGarbage } from '../../../dist/libs/host/heap.js';
 import { peakMb, processes, resetPeak, sumByGroup } from './processes.js';
-
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc');
 
 /** Measures work on a system that the process `owner` has started. */
 export function meterFor({ env: { services }, owner }, profiler) {

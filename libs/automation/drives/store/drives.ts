@@ -37,10 +37,10 @@ export function fenceOf({ id, epoch, generation, revision }: Drive): Fence {
 }
 
 /** Over `pawl.drives`, for the SQL of each of `fenceValues`. */
-export const fenceHolds = (id: string, epoch: string, generation: string, revision: string) =>
+export const fenceSql = (id: string, epoch: string, generation: string, revision: string) =>
   `id = ${id} and epoch = ${epoch} and generation = ${generation} and revision = ${revision}`;
 
-export const FENCE_HOLDS = fenceHolds('$1', '$2', '$3', '$4');
+export const FENCE_HOLDS = fenceSql('$1', '$2', '$3', '$4');
 
 export function fenceValues({ drive, epoch, generation, revision }: Fence): unknown[] {
   return [drive, epoch, generation, revision];
@@ -48,7 +48,7 @@ export function fenceValues({ drive, epoch, generation, revision }: Fence): unkn
 
 const CURRENT = indexed<{ n: number }>(
   `select n from unnest($1::uuid[], $2::bigint[], $3::int[], $4::bigint[]) with ordinality given (a, b, c, d, n)
-   where exists (select from pawl.drives where ${fenceHolds('a', 'b', 'c', 'd')} offset 0)`,
+   where exists (select from pawl.drives where ${fenceSql('a', 'b', 'c', 'd')} offset 0)`,
 );
 
 /** For each fence, whether it still holds. */

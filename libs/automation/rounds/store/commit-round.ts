@@ -3,7 +3,7 @@ import { Batcher } from '#database/batcher';
 import { fromMs, indexed, Parameters, type Queryable, replanned } from '#database/statement';
 import { Fenced } from '#slots/lease';
 import type { Drive } from '../../drives/domain/drive.js';
-import { FENCE_HOLDS, fenceHolds, fenceOf, fenceValues, UNLOCKED } from '../../drives/store/drives.js';
+import { FENCE_HOLDS, fenceSql, fenceOf, fenceValues, UNLOCKED } from '../../drives/store/drives.js';
 import { ledgerWrites } from '../../ledger/store/write-rows.js';
 import { receiptWrites } from '../../receipts/store/receipts.js';
 import type { Commit } from '../domain/commit.js';
@@ -47,7 +47,7 @@ function progressSql(given: (column: Column) => string): string {
 const COMMIT_TOGETHER = indexed<{ n: number }>(
   `update pawl.drives d set ${progressSql(([name]) => `given.${name}`)}
    from json_to_recordset($2) given (n int, fence text[], ${PROGRESS.map(([name, type]) => `${name} ${type}`).join(', ')})
-   where ${UNLOCKED} and ${fenceHolds('fence[1]::uuid', 'fence[2]::bigint', 'fence[3]::int', 'fence[4]::bigint')}
+   where ${UNLOCKED} and ${fenceSql('fence[1]::uuid', 'fence[2]::bigint', 'fence[3]::int', 'fence[4]::bigint')}
    returning n`,
 );
 

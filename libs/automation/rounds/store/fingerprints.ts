@@ -31,8 +31,11 @@ export function fingerprintWrites(
 ): string[] {
   const [kept, values, dropped]: [string[], string[], string[]] = [[], [], []];
   for (const [key, value] of changes) {
-    (value === null ? dropped : kept).push(key);
-    if (value !== null) values.push(value);
+    if (value === null) dropped.push(key);
+    else {
+      kept.push(key);
+      values.push(value);
+    }
   }
   const text = (lines: string) => parameters.add(lines, 'text');
   const parts: string[] = [];

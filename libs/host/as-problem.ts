@@ -4,8 +4,9 @@ import { Problem } from '#client/problem';
 import type { Logger } from './logger.js';
 
 /** Socket errors, and the SQLSTATE classes of a lost connection, a deadlock, an overload, a shutdown or a lock time-out. */
-const DEPENDENCY_DOWN =
-  /^(E[A-Z]{4,}|EAI_AGAIN|08...|40...|53...|57...|55P03)$/; /** A cluster has not all the nodes up that a new stream needs. */
+const DEPENDENCY_DOWN = /^(E[A-Z]{4,}|EAI_AGAIN|08...|40...|53...|57...|55P03)$/;
+
+/** A cluster has not all the nodes up that a new stream needs. */
 const TOO_FEW_NODES = 10_005;
 
 /** What pg, TypeORM and NATS say without a code. */

@@ -5,21 +5,19 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { TerminusModule } from '@nestjs/terminus';
 import { accessEntities } from '#access/entities';
-import { Bus, UnsuitableServer } from '#bus/bus';
+import { Bus } from '#bus/bus';
 import { Database } from '#database/database';
-import { SchemaTooNew } from '#database/migrate';
 import { parseDuration } from '#documents/domain/duration';
 import { LIMITS } from '#documents/domain/limits';
-import { messageOf } from '#documents/domain/wording';
 import { resourceEntity } from '#documents/store/resources';
 import { startTracing, stopTracing } from '#telemetry/tracing';
-import { asProblem, isOutage } from './as-problem.js';
+import { asProblem } from './as-problem.js';
+import { despiteOutages, whenReachable } from './await-servers.js';
 import { BusTransport } from './bus-transport.js';
 import { HealthController } from './health.controller.js';
 import { createLogger, type Logger } from './logger.js';
 import { observe } from './observe.js';
 import { ProblemFilter, sendProblem } from './problem.filter.js';
-import { pause } from './repeat.js';
 import type { Settings } from './settings.js';
 import { listenWhileStarting } from './starting-server.js';
 import { Vitals } from './vitals.js';
@@ -131,44 +129,4 @@ function stopRequested(): Promise<string> {
     for (const cause of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(cause, () => resolve(cause));
     if (process.connected === false) resolve('disconnect');
   });
-}
-
-/** A server may go away again while the service sets itself up. */
-async function despiteOutages<T>(log: Logger, setUp: () => Promise<T>): Promise<T> {
-  for (let attempt = 0; ; attempt++) {
-    try {
-      return await setUp();
-    } catch (error) {
-      if (!isOutage(error) || process.connected === false) throw error;
-      await waitFor(log, attempt, { cause: messageOf(error) });
-    }
-  }
-}
-
-/** Waits for a server that is still starting, but not for one that waiting cannot mend. */
-async function whenReachable<T>(setting: string, log: Logger, open: () => Promise<T>): Promise<T> {
-  for (let attempt = 0; ; attempt++) {
-    try {
-      return await open();
-    } catch (error) {
-      const { name, code } = error as Error & { code?: string };
-      // NATS reports a handshake that was too slow as it does a wrong password.
-      const isDenied = name === 'AuthorizationError' && !/timeout/i.test(messageOf(error));
-      const isRefusal = isDenied || /^(28|3D|42)/.test(code ?? '');
-      if (
-        isRefusal ||
-        error instanceof SchemaTooNew ||
-        error instanceof UnsuitableServer ||
-        process.connected === false
-      ) {
-        throw new Error(`${setting}: ${messageOf(error)}`, { cause: error });
-      }
-      await waitFor(log, attempt, { setting, cause: messageOf(error) });
-    }
-  }
-}
-
-function waitFor(log: Logger, attempt: number, about: object): Promise<void> {
-  if (attempt % 40 === 4) log.warn(about, 'Waiting for a server');
-  return pause(250);
 }

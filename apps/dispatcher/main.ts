@@ -3,7 +3,7 @@ import { CommandApplier } from '#automation/commands/command-applier';
 import { ensureCommandStream } from '#automation/commands/store/stream';
 import { AppendWaker } from '#automation/drives/append-waker';
 import { ROUNDS_ROLE } from '#automation/drives/domain/drive';
-import { slowestReader } from '#automation/drives/store/wake';
+import { slowestReader } from '#automation/drives/store/lags';
 import { exportAutomationGauges } from '#automation/health/gauges';
 import { expiredOfAutomations } from '#automation/retention';
 import { loadCatalog } from '#catalog/load';

@@ -6,6 +6,7 @@ import { DELIVERED, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome
 import type { Rehearsal, SinkFinding, WriteItem } from '#plugin/sink';
 import {
   encodeWrite,
+  type FirstReport,
   outcomesOf,
   readTicket,
   ticketOf,
@@ -47,19 +48,19 @@ export class SinkClient {
     const deadline = performance.now() + header.timeLeftMs;
     let wasTaken = false;
     try {
-      let report = await this.bus.ask<WriteReport>(
+      const first = await this.bus.ask<FirstReport>(
         subjects.sinkWrite,
         encodeWrite(header, items),
         SILENCE_MS,
       );
       wasTaken = true;
-      const isKept = isOnce || report.running;
+      let report: WriteReport = first;
       while (report.running) {
         if (performance.now() > deadline + SILENCE_MS / 5)
           throw new Error("it did not finish by the round's deadline");
         report = await this.#ask(header.id, 'wait', SILENCE_MS);
       }
-      return { outcomes: outcomesOf(report, items.length), trouble: report.trouble, isKept };
+      return { outcomes: outcomesOf(report, items.length), trouble: report.trouble, isKept: first.isKept };
     } catch (error) {
       const neverArrived = !wasTaken && (reachedNoOne(error) || error instanceof Problem);
       const inFlight = (index: number): Outcome => ({

@@ -4,7 +4,7 @@ import { subjects } from '#bus/subjects';
 import type { Catalog } from '#plugin/catalog';
 import { pause } from '#host/repeat';
 import { DriveFault, isInFlight } from '#plugin/outcome';
-import { assertOrigin, decodeWrite, type Fence, type WriteReport } from './domain/wire.js';
+import { assertOrigin, decodeWrite, type Fence, type FirstReport, type WriteReport } from './domain/wire.js';
 import type { Sinks } from './sinks.js';
 import { Write } from './write.js';
 
@@ -28,7 +28,7 @@ export class SinkHost {
     private readonly isCurrent: (fence: Fence) => Promise<boolean>,
   ) {}
 
-  async write(bytes: Buffer): Promise<WriteReport> {
+  async write(bytes: Buffer): Promise<FirstReport> {
     const receivedAt = performance.now();
     const { header, items } = decodeWrite(bytes);
     assertOrigin(header);
@@ -68,7 +68,7 @@ export class SinkHost {
       .then(() => this.#running.delete(write));
     await write.ripen();
     if (!isOnce && !write.isDone) this.#keep(header.id, write, timeLeftMs());
-    return this.#report(write);
+    return { ...this.#report(write), isKept: isOnce || !write.isDone };
   }
 
   /** A command has overtaken these drives. */

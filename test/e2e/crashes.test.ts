@@ -193,9 +193,7 @@ it('degrades while the destination database is cut off in mid-stream, fills no l
 });
 
 it('gives a quiet drive its turn beside a backfill, on a worker with one slot', async () => {
-  await Promise.all(system.workers.map((worker) => worker.kill()));
-  const worker = await system.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
-  onTestFinished(() => worker.kill());
+  await system.onOneSlot();
   const quiet = await tableSync(system);
   const backfill = await watchedStream({ round: { page_size: 5 } });
   await midStream(backfill);

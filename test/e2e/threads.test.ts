@@ -1,7 +1,7 @@
 import { connect, headers } from '@nats-io/transport-node';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { accessEntities } from '#access/entities';
-import { slowestReader } from '#automation/drives/store/wake';
+import { slowestReader } from '#automation/drives/store/lags';
 import { Database } from '#database/database';
 import { resourceEntity } from '#documents/store/resources';
 import { pruneThreads } from '#threads/prune';

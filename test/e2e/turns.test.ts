@@ -9,12 +9,6 @@ const DRIVE_OF = 'automation_id = (select id from pawl.automations where name = 
 const busySlots = async () =>
   (await system.ownSql('select from pawl.slots where coalesce(held_until, due_at) is not null')).length;
 
-async function onOneSlot() {
-  await Promise.all(system.workers.map((worker) => worker.kill()));
-  const worker = await system.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
-  onTestFinished(() => worker.kill());
-}
-
 /** Polls a new table of three rows into an endpoint. */
 async function pollingSync(endpoint, settings) {
   const name = system.name('polled');
@@ -56,7 +50,7 @@ it.each([
 });
 
 it('a drive that has given up its slot with nothing left to do takes no further turn', async () => {
-  await onOneSlot();
+  await system.onOneSlot();
   const sync = await tableSync(system);
   const readers = range(20).map((n) => ({ ...sync.document, name: `${sync.name}_${n}` }));
   await system.client.apply(readers);
@@ -75,14 +69,14 @@ it('a drive that has given up its slot with nothing left to do takes no further 
 });
 
 it('a poll that a full ledger has stopped goes on when there is room, although its slot is wanted', async () => {
-  await onOneSlot();
+  await system.onOneSlot();
   const endpoint = await startEndpoint(() => (endpoint.requests.length <= 1 ? 500 : 200));
   const name = await pollingSync(endpoint, { poll: { interval: '1h' }, round: { max_unresolved: 1 } });
   await system.until(name, { delivered: 3 }, 15_000);
 });
 
 it('a poll that is made once is not repeated at a later turn', async () => {
-  await onOneSlot();
+  await system.onOneSlot();
   const endpoint = await startEndpoint(() => 200);
   const name = await pollingSync(endpoint, { poll: { once: '2020-01-01T00:00:00Z' } });
   await system.until(name, { delivered: 3 });

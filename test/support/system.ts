@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { Bus } from '#bus/bus';
 import { Client } from '#client/client';
 import { ensurePrograms } from '#local/programs';
@@ -54,6 +54,13 @@ export class System {
     });
     this.#services.push(service);
     return service;
+  }
+
+  /** Until the test ends, the only worker is one with a single slot. */
+  async onOneSlot() {
+    await Promise.all(this.workers.map((worker) => worker.kill()));
+    const worker = await this.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
+    onTestFinished(() => worker.kill());
   }
 
   /** Thaws and restarts whichever of the standard services a test has frozen or killed. */

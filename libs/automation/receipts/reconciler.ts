@@ -47,8 +47,21 @@ export interface ReconcileTurn {
 export class Reconciler {
   constructor(private readonly turn: ReconcileTurn) {}
 
+  /** Step after step, until the pass or the turn is over. Answers with when the drive is next due. */
+  async run(drive: Drive, onStep: (before: Drive, after: Drive) => void): Promise<number> {
+    const { lease } = this.turn;
+    while ((drive.pullAt ?? 0) <= lease.now()) {
+      if (lease.yielding.aborted) return lease.now();
+      const next = await this.#step(drive);
+      onStep(drive, next);
+      if (next.phase !== 'active') return next.retryAt ?? Infinity;
+      drive = next;
+    }
+    return drive.pullAt!;
+  }
+
   /** One committed step. */
-  async step(drive: Drive): Promise<Drive> {
+  async #step(drive: Drive): Promise<Drive> {
     const { commits, lease } = this.turn;
     const place = (drive.cursor ?? {}) as Place;
     let next: Drive;

@@ -29,6 +29,19 @@ const NO_SINK: Trouble = {
 
 type Ended = { answer: string } | { outcome: Outcome } | { trouble: Trouble };
 
+/** The call for the item at `index`. Its `id` is the same at every attempt. */
+interface Call {
+  id: string;
+  index: number;
+  deliveryKey: string;
+  item: Prepared;
+}
+
+interface Finished {
+  items: Prepared[];
+  trouble: Trouble | null;
+}
+
 export interface CallRound {
   drive: Drive;
   program: Program;
@@ -39,7 +52,7 @@ export interface CallRound {
 /** Makes the calls of `transform.call`. An answer is stored before it is used, and every later attempt reuses it. */
 export class Calls {
   /** By drive. A call outlives the round, and the turn, that started it. */
-  readonly #running = new Map<string, Map<string, Promise<void>>>();
+  readonly #running = new Map<string, Set<string>>();
   readonly #ended = new LRUCache<string, Ended>({
     maxSize: 32_000_000,
     sizeCalculation: (end) => 500 + ('answer' in end ? end.answer.length : 0),
@@ -55,93 +68,77 @@ export class Calls {
   ) {}
 
   /** The items, with as many mapped as there was time for. One that still has its `call` was not started. */
-  async finish(
-    round: CallRound,
-    items: Prepared[],
-    keyOf: (index: number) => string,
-  ): Promise<{ items: Prepared[]; trouble: Trouble | null }> {
-    const { model, method: name } = round.program.declaration.call!;
-    const idOf = ({ call }: Prepared, index: number) =>
-      call && hash('sha256', canonicalJson([keyOf(index), model, name, call.inputs]), 'base64url');
-    const ids = items.map(idOf);
-    if (!ids.some(Boolean)) return { items, trouble: null };
+  async finish(round: CallRound, items: Prepared[], keyOf: (index: number) => string): Promise<Finished> {
+    const { model, method } = round.program.declaration.call!;
+    const calls = items.flatMap((item, index): Call[] => {
+      if (!item.call) return [];
+      const deliveryKey = keyOf(index);
+      const id = hash('sha256', canonicalJson([deliveryKey, model, method, item.call.inputs]), 'base64url');
+      return [{ id, index, deliveryKey, item }];
+    });
+    if (calls.length === 0) return { items, trouble: null };
     const stored = await findPrepared(
       this.database,
-      ids.filter((id) => id !== null),
+      calls.map(({ id }) => id),
     );
-    const running = this.#running.get(round.drive.id) ?? new Map<string, Promise<void>>();
-    const unanswered = [...ids.entries()].filter(
-      ([, id]) => id !== null && !stored.has(id) && !this.#ended.has(id) && !running.has(id),
-    );
-    let trouble: Trouble | null = null;
-    try {
-      const method = unanswered.length > 0 && (await this.methods.find(round.subject, model, name, true));
-      const start = ([index, id]: [number, string | null]) =>
-        this.#call(round, method as FoundMethod, id!, keyOf(index), items[index]!);
-      await this.#startSome(round.drive.id, running, unanswered, start);
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      trouble = { phase: 'degraded', code: error.code, message: `transform.call: ${error.message}` };
-    }
-    const finished: Prepared[] = [];
+    const running = this.#running.get(round.drive.id) ?? new Set<string>();
+    const unanswered = calls.filter(({ id }) => !stored.has(id) && !this.#ended.has(id) && !running.has(id));
+    let trouble = await this.#startSome(round, running, unanswered);
+
+    const finished = [...items];
     const mapBy = performance.now() + STARTING_MS;
-    for (const [index, item] of items.entries()) {
-      const id = ids[index];
-      const end = id
-        ? (this.#ended.get(id) ?? (stored.get(id) ? { answer: stored.get(id)! } : undefined))
-        : undefined;
-      if (!end || performance.now() > mapBy)
-        finished.push(id && running.has(id) ? { ...item, call: null, outcome: STILL_CALLING } : item);
-      else {
-        this.#ended.delete(id!);
-        if ('trouble' in end) trouble = end.trouble;
-        finished.push(
-          'answer' in end
-            ? item.call!.finish(parseJson(end.answer))
-            : 'outcome' in end
-              ? { ...item, call: null, outcome: end.outcome }
-              : item,
-        );
-        if (index % 64 === 63) await setImmediate();
+    for (const [count, { id, index, item }] of calls.entries()) {
+      const answer = stored.get(id);
+      const end = this.#ended.get(id) ?? (answer ? { answer } : undefined);
+      if (!end || performance.now() > mapBy) {
+        if (running.has(id)) finished[index] = { ...item, call: null, outcome: STILL_CALLING };
+        continue;
       }
+      this.#ended.delete(id);
+      if ('answer' in end) finished[index] = item.call!.finish(parseJson(end.answer));
+      else if ('outcome' in end) finished[index] = { ...item, call: null, outcome: end.outcome };
+      else trouble = end.trouble;
+      if (count % 64 === 63) await setImmediate();
     }
     return { items: finished, trouble };
   }
 
-  async #startSome(
-    drive: string,
-    running: Map<string, Promise<void>>,
-    wanted: [number, string | null][],
-    call: (entry: [number, string | null]) => Promise<Ended>,
-  ): Promise<void> {
+  /** Answers with why none could be started, if that is so. */
+  async #startSome(round: CallRound, running: Set<string>, calls: Call[]): Promise<Trouble | null> {
+    if (calls.length === 0) return null;
+    const { drive, program, subject } = round;
+    const { model, method: name } = program.declaration.call!;
+    let method: FoundMethod;
+    try {
+      method = await this.methods.find(subject, model, name, true);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      return { phase: 'degraded', code: error.code, message: `transform.call: ${error.message}` };
+    }
     const startBy = performance.now() + STARTING_MS;
-    const queue = wanted.values();
+    const queue = calls.values();
     let isDown = false;
     const work = async () => {
-      for (const entry of queue) {
+      for (const call of queue) {
         if (isDown || performance.now() > startBy) return;
-        const id = entry[1]!;
-        const done = call(entry).then((end) => {
-          isDown ||= 'trouble' in end;
-          this.#ended.set(id, end);
-          if (running.delete(id) && running.size === 0) this.#running.delete(drive);
-        });
-        this.#running.set(drive, running.set(id, done));
-        await done;
+        this.#running.set(drive.id, running.add(call.id));
+        const end = await this.#call(round, method, call);
+        isDown ||= 'trouble' in end;
+        this.#ended.set(call.id, end);
+        if (running.delete(call.id) && running.size === 0) this.#running.delete(drive.id);
       }
     };
     const waited = new AbortController();
     const workers = Array.from({ length: Math.max(0, AT_ONCE - running.size) }, work);
     await Promise.race([Promise.all(workers), pause(WAITING_MS, waited.signal)]);
     waited.abort();
+    return null;
   }
 
   async #call(
     { drive, program, subject, now }: CallRound,
     method: FoundMethod,
-    id: string,
-    deliveryKey: string,
-    { call, traceparent }: Prepared,
+    { id, deliveryKey, item: { call, traceparent } }: Call,
   ): Promise<Ended> {
     try {
       const author = { run: null, step: null };

@@ -25,7 +25,7 @@ import { troubleOf } from './domain/trouble.js';
 import { PageFeed } from './page-feed.js';
 import { compileProgram, type Program } from './program.js';
 import { Commits } from './store/commit-round.js';
-import { takeRounds } from './take-rounds.js';
+import { type OnRound, takeRounds } from './take-rounds.js';
 
 export interface DriveServices {
   threads: Threads;
@@ -60,7 +60,7 @@ export class DriveRunner {
   async run(lease: Lease): Promise<number | null> {
     const { threads, log } = this.services;
     const { database } = threads;
-    // Starting a turn costs more than a round, so it lasts at least two.
+    // Starting a turn costs more than a round, so it is not asked to make room before its first has ended.
     lease.isStarting = true;
     const drive = await this.#take(lease.claim);
     if (!drive) {
@@ -153,37 +153,28 @@ export class DriveRunner {
       backlogged,
       openKeys: new OpenKeys(database),
     };
-    return takeRounds(turn, drive, {
-      changed: (before, after) => this.#logChange(before, after),
-      backlogged: (hasMore) => this.#backlogged[hasMore ? 'add' : 'delete'](lease),
-    }).finally(() => feed.close());
+    const onRound: OnRound = (before, after, hasBacklog) => {
+      lease.isStarting = false;
+      this.#logChange(before, after);
+      this.#backlogged[hasBacklog ? 'add' : 'delete'](lease);
+    };
+    return takeRounds(turn, drive, onRound).finally(() => feed.close());
   }
 
-  async #reconcile(
-    drive: Drive,
-    { reconcile, round }: Program,
-    source: Pullable,
-    lease: Lease,
-  ): Promise<number> {
+  async #reconcile(drive: Drive, { reconcile, round }: Program, source: Pullable, lease: Lease) {
     const { database, bus } = this.services.threads;
     try {
       if (!reconcile || isHalted(drive)) return Infinity;
-      const reconciler = new Reconciler({
+      const turn = {
         database,
-        commits: this.#commits,
         bus,
         lease,
         source,
+        commits: this.#commits,
         settings: reconcile,
         workMs: round.workMs,
-      });
-      while ((drive.pullAt ?? 0) <= lease.now()) {
-        if (lease.yielding.aborted) return lease.now();
-        const before = drive;
-        this.#logChange(before, (drive = await reconciler.step(drive)));
-        if (drive.phase !== 'active') return drive.retryAt ?? Infinity;
-      }
-      return drive.pullAt!;
+      };
+      return await new Reconciler(turn).run(drive, (before, after) => this.#logChange(before, after));
     } finally {
       await source.close();
     }

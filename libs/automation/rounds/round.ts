@@ -4,15 +4,11 @@ import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { Queryable } from '#database/statement';
 import type { Attempt } from '#delivery/domain/settle-attempt';
-import type { SinkClient } from '#delivery/sink-client';
-import { DriveFault, isInFlight, isNotSent, NOT_SENT, type Outcome, type Trouble } from '#plugin/outcome';
-import type { WriteItem } from '#plugin/sink';
+import { isInFlight, type Trouble } from '#plugin/outcome';
 import type { Page } from '#plugin/source';
-import { Fenced, type Lease } from '#slots/lease';
 import { isSuspected } from '../drives/domain/condition.js';
 import { type Drive, isHalted, ROUNDS_ROLE, unresolved } from '../drives/domain/drive.js';
-import { DEFAULT_PAGE_SIZE, nextPageSize, type Pace, pageSizeOf } from '../drives/domain/page-size.js';
-import { fenceOf } from '../drives/store/drives.js';
+import { DEFAULT_PAGE_SIZE, nextPageSize, pageSizeOf } from '../drives/domain/page-size.js';
 import type { OpenKeys } from '../ledger/store/open-keys.js';
 import { restartPass } from '../receipts/store/reconcile.js';
 import {
@@ -24,9 +20,10 @@ import {
   withoutUnchanged,
 } from './acquire.js';
 import type { Calls } from './calls.js';
+import { deliver, type Delivered, NOTHING_DELIVERED, type Sender } from './deliver.js';
 import type { Commit } from './domain/commit.js';
 import { answerEntries } from './domain/entry.js';
-import { matchAnswers } from './domain/match-answers.js';
+import type { RoundEnd } from './domain/next-move.js';
 import { expectDeliveries, withdrawRefused } from './domain/note-delivery.js';
 import { type Acquired, deliveryKeyOf, type Plan, planRound } from './domain/plan-round.js';
 import type { Prepared } from './domain/prepare.js';
@@ -34,32 +31,19 @@ import { recordIntents, settleRound } from './domain/settle-round.js';
 import { troubleOf } from './domain/trouble.js';
 import { outdatedBy } from './domain/unchanged.js';
 import { INTERRUPTED, type PageFeed } from './page-feed.js';
-import type { Program } from './program.js';
-import { countRound, observeWrite } from './round-metrics.js';
+import { countRound } from './round-metrics.js';
 import type { Commits } from './store/commit-round.js';
 
 /** What the rounds of one turn on a slot share. */
-export interface Turn {
+export interface Turn extends Sender {
   database: Queryable;
   bus: Bus;
-  sinks: SinkClient;
   calls: Calls;
-  program: Program;
-  subject: string;
-  lease: Lease;
   feed: PageFeed;
   commits: Commits;
   openKeys: OpenKeys;
   /** How many of the worker's drives have a backlog. */
   backlogged(): number;
-}
-
-export interface RoundEnd {
-  drive: Drive;
-  /** Whether it settled or passed anything. */
-  progressed: boolean;
-  /** Whether the source may hold more that no wake-up will tell of. */
-  more: boolean;
 }
 
 /** An answer that is in flight at the round's deadline gets this long to be reported before it is unknown. */
@@ -71,9 +55,7 @@ const MOST_PREFETCHING = 1;
 export class Round {
   readonly #write = randomUUID();
   #deadline = 0;
-  #isKept = false;
   #trouble: Trouble | null = null;
-  #pace: Pace = { offered: 0, started: 0, elapsedMs: 0 };
 
   constructor(
     private readonly turn: Turn,
@@ -108,7 +90,10 @@ export class Round {
     );
     const acquired: Acquired = { ...work, ...standing, fresh, unchanged, addresses };
     const plan = planRound(before, acquired, { ...rules, probes: this.#probes(), random: Math.random });
-    if (plan.sendable.length > 0) await this.#deliver(acquired, plan, outdatedBy(plan.sendable, stored));
+    const { pace, isKept } =
+      plan.sendable.length > 0
+        ? await this.#deliver(acquired, plan, outdatedBy(plan.sendable, stored))
+        : NOTHING_DELIVERED;
 
     const result = {
       ...this.#attempt(),
@@ -122,9 +107,9 @@ export class Round {
     if (rules.expectsDeliveries) withdrawRefused(commit, plan.sendable, before.revision);
     feed.settle(left, wholePage);
     const more = feed.hasMore || wholePage?.more === true;
-    if (!this.#trouble || this.#pace.offered > 0) {
+    if (!this.#trouble || pace.offered > 0) {
       const load = {
-        ...this.#pace,
+        ...pace,
         more: more || work.runnable.size >= pageSize / 2,
         ledgerRows: commit.rows.length,
         backlogged: this.turn.backlogged(),
@@ -143,7 +128,7 @@ export class Round {
       commit.parked.length === 0 &&
       isDeepStrictEqual(commit.drive, before);
     const drive = isIdle ? before : await this.#commit(commit);
-    if (this.#isKept && !plan.sendable.some(({ answer }) => isInFlight(answer!))) sinks.forget(this.#write);
+    if (isKept && !plan.sendable.some(({ answer }) => isInFlight(answer!))) sinks.forget(this.#write);
     countRound(sink.port.name, tally, lease.now() - startedAt);
     // A drive that was full has not pulled, and one that was not active has not been woken by appends.
     const wasStopped = before.phase !== 'active' || unresolved(before.ledger) >= round.maxUnresolved;
@@ -226,9 +211,8 @@ export class Round {
     }
   }
 
-  async #deliver(acquired: Acquired, plan: Plan, outdated: string[]): Promise<void> {
+  async #deliver(acquired: Acquired, plan: Plan, outdated: string[]): Promise<Delivered> {
     const { program, lease } = this.turn;
-    const inputs = plan.writes;
     const { traceparent } = this.drive;
     if (traceparent)
       for (const { row, writes } of plan.sendable)
@@ -245,67 +229,11 @@ export class Round {
       for (const key of outdated) expected.fingerprints.set(key, null);
       if (expected.receipts.size + outdated.length > 0) this.drive = await this.#commit(expected);
     }
-    lease.assertHeld();
-    let hasWritten = false;
-    const write = (items: readonly WriteItem[]) => {
-      // Intents were recorded for exactly these inputs, and the write's id serves one request.
-      const isExact = () =>
-        items.length === inputs.length &&
-        items.every((item, i) => item.deliveryKey === inputs[i]!.deliveryKey);
-      if (hasWritten || (program.rules.isOnce && !isExact())) {
-        const message =
-          "The kind's round consumer wrote twice, or gave an at-most-once sink other than its inputs.";
-        throw new DriveFault('blocked', 'invalid_write', message);
-      }
-      hasWritten = true;
-      return this.#send(items);
-    };
-    let outcomes: Outcome[];
-    try {
-      outcomes = matchAnswers(inputs, await program.kind.consume(inputs, { write }));
-    } catch (error) {
-      if (error instanceof Fenced) throw error;
-      const trouble = (this.#trouble = troubleOf(
-        error,
-        'consumer_failed',
-        "The kind's round consumer failed",
-      ));
-      const { code, message } = trouble;
-      outcomes = inputs.map(() =>
-        program.rules.isOnce && hasWritten ? { status: 'uncertain', error: { code, message } } : NOT_SENT,
-      );
-    }
-    answerEntries(plan.sendable, outcomes, deadlineAt);
-  }
-
-  async #send(items: readonly WriteItem[]): Promise<Outcome[]> {
-    const { program, lease, sinks } = this.turn;
-    const { automationId: id } = this.drive;
-    lease.assertHeld();
-    const startedAt = lease.now();
-    const header = {
-      id: this.#write,
-      origin: id,
-      principal: this.turn.subject,
-      automation_ref: { id },
-      fence: fenceOf(this.drive),
-      sink: program.declaration.sink,
-      fields: program.declaration.fields?.names ?? null,
-      timeLeftMs: this.#deadline - startedAt,
-    };
-    const { outcomes, trouble, isKept } = await observeWrite(
-      program.sink.port.name,
-      items,
-      { 'pawl.automation': program.document.name, 'pawl.drive': this.drive.name },
-      (traced) => sinks.write(header, traced, program.rules.isOnce),
-    );
-    this.#trouble = trouble ?? this.#trouble;
-    this.#isKept = isKept;
-    if (!trouble || trouble.code === 'destination_timeout') {
-      const started = outcomes.reduce((count, outcome) => count + Number(!isNotSent(outcome)), 0);
-      this.#pace = { offered: items.length, started, elapsedMs: lease.now() - startedAt };
-    }
-    return outcomes;
+    const request = { id: this.#write, drive: this.drive, deadline: this.#deadline };
+    const delivered = await deliver(this.turn, request, plan.writes);
+    answerEntries(plan.sendable, delivered.outcomes, deadlineAt);
+    this.#trouble = delivered.trouble ?? this.#trouble;
+    return delivered;
   }
 
   async #commit(commit: Commit): Promise<Drive> {

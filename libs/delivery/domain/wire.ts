@@ -33,6 +33,11 @@ export interface WriteReport {
   running: boolean;
 }
 
+export interface FirstReport extends WriteReport {
+  /** Whether the host holds the answers, for later reports, until it is told to forget them. */
+  isKept: boolean;
+}
+
 /** What one write may carry. With its framing it stays under the 8 MB that NATS is required to take. */
 export const WRITE_BYTES = 6_500_000;
 

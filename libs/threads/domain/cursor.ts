@@ -28,8 +28,7 @@ export function isSameCursor(a: ThreadCursor, b: ThreadCursor): boolean {
 
 /** RFC 3339 text with up to nine decimals, as nanoseconds since the epoch. */
 export function toNanoseconds(instant: string): string {
-  const fraction = /\.(\d+)/.exec(instant)?.[1] ?? '';
-  return `${Math.floor(Date.parse(instant) / 1000)}${fraction.padEnd(9, '0')}`;
+  return String(Temporal.Instant.from(instant).epochNanoseconds);
 }
 
 export function nanosecondsToMs(time: string): number {

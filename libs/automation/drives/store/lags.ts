@@ -1,4 +1,4 @@
-import { type Queryable, replanned } from '#database/statement';
+import { type Queryable, replanned, statement } from '#database/statement';
 
 const LAGS = replanned<{ automationId: string; paused: boolean; lag: number }>(
   `select automation_id as "automationId", paused, (tail.seq - at.seq + at.rest + (
@@ -12,4 +12,13 @@ const LAGS = replanned<{ automationId: string; paused: boolean; lag: number }>(
 /** In events, for each drive that is behind its thread. */
 export function threadLags(on: Queryable, states: ReadonlyMap<string, { last_seq: number }>) {
   return on.query(LAGS, [[...states.keys()], [...states.values()].map(({ last_seq }) => last_seq)]);
+}
+
+const SLOWEST_READER = statement<{ seq: number | null }>(
+  'slowest-reader',
+  `select min(coalesce((cursor->>'seq')::bigint, 0)) as seq from pawl.drives where thread = $1`,
+);
+
+export async function slowestReader(on: Queryable, thread: string): Promise<number | null> {
+  return (await on.query(SLOWEST_READER, [thread]))[0]!.seq;
 }

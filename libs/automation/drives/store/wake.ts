@@ -1,4 +1,4 @@
-import { type Queryable, replanned, statement, UNSYNCED } from '#database/statement';
+import { type Queryable, replanned, UNSYNCED } from '#database/statement';
 import { wakeSlotsSql } from '#slots/store';
 import type { ThreadCursor } from '#threads/domain/cursor';
 import { ROUNDS_ROLE } from '../domain/drive.js';
@@ -65,13 +65,4 @@ const REPAIR_SLOTS = replanned<object>(
 
 export async function repairSlots(database: Queryable): Promise<boolean> {
   return (await database.query(REPAIR_SLOTS)).length > 0;
-}
-
-const SLOWEST_READER = statement<{ seq: number | null }>(
-  'slowest-reader',
-  `select min(coalesce((cursor->>'seq')::bigint, 0)) as seq from pawl.drives where thread = $1`,
-);
-
-export async function slowestReader(on: Queryable, thread: string): Promise<number | null> {
-  return (await on.query(SLOWEST_READER, [thread]))[0]!.seq;
 }

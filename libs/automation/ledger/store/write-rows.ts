@@ -1,5 +1,5 @@
 import { retention } from '#database/expiry';
-import { fromMs, type Parameters } from '#database/statement';
+import { fromMs, type Parameters, tableOf } from '#database/statement';
 import { LIMITS } from '#documents/domain/limits';
 import { stringifyJson } from '#expression/json';
 import type { Commit } from '../../rounds/domain/commit.js';
@@ -13,14 +13,10 @@ import { keyHash, storedKey, UNRESOLVED } from './sql.js';
 export function ledgerWrites(commit: Commit, parameters: Parameters): string[] {
   const { rows, removed, parked, superseding, deliveredKeys } = commit;
   const marks = (list: { key: string; position: number }[]) =>
-    `unnest(${parameters.add(
-      list.map(({ key }) => storedKey(key)),
-      'text[]',
-    )},
-            ${parameters.add(
-              list.map(({ position }) => position),
-              'bigint[]',
-            )}) mark (key, position)`;
+    tableOf(parameters, 'mark', list, {
+      key: ['text', ({ key }) => storedKey(key)],
+      position: ['bigint', ({ position }) => position],
+    });
   /** Finds rows through their record's index first, so that no join is left for the planner to get wrong. */
   const rowsOf = (list: Commit['parked'], condition: string) =>
     `ctid = any(array(select row.ctid from gate, ${marks(list)},

@@ -88,8 +88,7 @@ export class Addresses {
     for (const destination of slots.values()) {
       if (destination === null) this.#hasNatural = true;
       else this.#hasReceipted = true;
-      const place = destination ?? key;
-      this.#claims.set(place, (this.#claims.get(place) ?? new Set<string>()).add(key));
+      this.#claims.getOrInsertComputed(destination ?? key, () => new Set()).add(key);
     }
     this.#planned.set(key, slots);
   }

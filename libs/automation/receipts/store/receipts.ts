@@ -14,12 +14,8 @@ export async function findReceipts(
   keys: readonly string[],
 ): Promise<Map<string, Slots>> {
   const receipts = new Map<string, Map<string, string | null>>();
-  for (const { key: stored, slot, destination } of await on.query(FIND, [set, keys.map(storedKey)])) {
-    const key = readKey(stored);
-    receipts.set(
-      key,
-      (receipts.get(key) ?? new Map<string, string | null>()).set(slot, readKey(destination)),
-    );
+  for (const { key, slot, destination } of await on.query(FIND, [set, keys.map(storedKey)])) {
+    receipts.getOrInsertComputed(readKey(key), () => new Map()).set(slot, readKey(destination));
   }
   return receipts;
 }

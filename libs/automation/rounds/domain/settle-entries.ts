@@ -112,7 +112,7 @@ export function settleEntries({ entries, held }: Plan, attempt: Attempt, unsent:
     if (fate === 'left') barriers.set(entry.key, 'left');
     else if (fate !== 'passed' && isOpen(fate.state)) {
       if (!barrier && isUnresolved(fate.state)) barriers.set(entry.key, holds);
-      if (!open.get(entry.key)?.push(index)) open.set(entry.key, [index]);
+      open.getOrInsert(entry.key, []).push(index);
     }
   }
   return fates;

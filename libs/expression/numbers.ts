@@ -27,7 +27,7 @@ function decimalOf(value: Numeric): ReturnType<typeof splitNumber> {
   return splitNumber(text);
 }
 
-function isFiniteNumeric(value: Numeric): boolean {
+export function isFiniteNumeric(value: Numeric): boolean {
   return typeof value !== 'number' || Number.isFinite(value);
 }
 

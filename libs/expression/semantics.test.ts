@@ -135,6 +135,11 @@ describe('time', () => {
       ['timestamp("2024-07-01T00:00:00Z").getDayOfYear()', '182'],
       ['timestamp("2024-07-01T00:00:00Z").getMinutes("-03:30")', '30'],
       ['timestamp(-0.5)', '"1969-12-31T23:59:59.500Z"'],
+      ['timestamp(json.decode("1.7146026E9"))', '"2024-05-01T22:30:00Z"'],
+      ['timestamp(json.decode("-15e-1"))', '"1969-12-31T23:59:58.500Z"'],
+      ['timestamp(1e-7)', '"1970-01-01T00:00:00.000000100Z"'],
+      ['timestamp(json.decode("1e999999999"))', 'expression_failed'],
+      ['timestamp(double("nan"))', 'expression_failed'],
       ['timestamp(0) - timestamp(1.000001)', '"-1.000001s"'],
       ['timestamp("2023-02-29")', 'invalid_expression'],
     ];

@@ -7,7 +7,7 @@ import { isName } from '#documents/domain/schema';
 import { type Evaluate, ExpressionError, type Scope } from '#expression/compile';
 import { Failure } from '#expression/error';
 import type { HostFunction } from '#expression/host';
-import { canonicalJson, type Json } from '#expression/json';
+import { approximate, canonicalJson, type Json } from '#expression/json';
 import { NAME_RULE, recordName } from './domain/record.js';
 import { findRecords, listRecords, type RecordQuestion } from './store/read-records.js';
 
@@ -141,6 +141,8 @@ function nameOf(value: Json): string {
 }
 
 function versionOf(value: Json): number {
-  if (typeof value === 'number' && Number.isInteger(value)) return Math.max(0, Math.min(value, 2 ** 31 - 1));
+  const version = approximate(value);
+  if (typeof version === 'number' && Number.isInteger(version))
+    return Math.max(0, Math.min(version, 2 ** 31 - 1));
   throw new Failure('A version is a whole number', 'count from 1');
 }

@@ -243,6 +243,15 @@ describe('data', () => {
     expect(await kept.data()).toEqual([]);
   });
 
+  it('gives a version however its number is written', async () => {
+    const read = 'json.decode("[1, 1.0, 1e0, 1e30]").map(n, data.version("$name", "a", n).?version)';
+    const versioned = await flow(system, {
+      methods: { put: { ...echo, writes: 'a' }, read: { value: read } },
+      steps: [step('put'), step('read', { depends: ['put'] })],
+    });
+    expect((await versioned.run()).steps[1]).toMatchObject({ error: null, output: [1, 1, 1, null] });
+  });
+
   it('is read whole by guards that together want more than one answer holds', async () => {
     const large = await flow(system, {
       methods: { put: { value: '1', writes: { name: 'large', attributes: '${{ inputs.text }}' } } },

@@ -1,8 +1,9 @@
 import { Environment } from '@marcbachmann/cel-js';
 import type { Duration as ParsedDuration } from '@marcbachmann/cel-js/evaluator';
+import { splitNumber } from 'lossless-json';
 import { spend } from '../budget.js';
 import { Failure, quote } from '../error.js';
-import { round } from '../numbers.js';
+import { isFiniteNumeric, round } from '../numbers.js';
 import { Duration, MILLISECOND, SECOND, Timestamp } from '../time.js';
 import { Kind, type Numeric } from '../values.js';
 import { converted, define, numeric, parameter, text } from './definition.js';
@@ -19,9 +20,10 @@ function parseTimestamp(value: string): Timestamp {
 
 function fromSeconds(value: Numeric): Timestamp {
   spend(20);
-  const [whole = '', fraction = ''] = String(round(value, 'nearest', 9)).split('.');
-  const digits = whole + fraction.padEnd(9, '0');
-  if (/^-?\d{1,40}$/.test(digits)) return new Timestamp(BigInt(digits));
+  if (isFiniteNumeric(value)) {
+    const { sign, digits, exponent } = splitNumber(String(round(value, 'nearest', 9)));
+    if (exponent <= 30) return new Timestamp(BigInt(sign + digits.padEnd(exponent + 1 + 9, '0')));
+  }
   throw new Failure('The number is not a count of seconds since 1970', 'check its unit');
 }
 

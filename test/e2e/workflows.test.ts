@@ -263,6 +263,27 @@ describe('a guard', () => {
       [],
     ]);
   });
+
+  it('sees in a dry run the error that a run would show it', async () => {
+    const rescue = (name) =>
+      step(`after-${name}`, {
+        method: 'echo',
+        depends: [{ step: name, on: 'failed' }],
+        guard: `steps.${name}.error.code == "expression_failed"`,
+      });
+    const planned = await flow(system, {
+      methods: { echo },
+      steps: [
+        step('one', { method: 'echo', guard: 'inputs.typo' }),
+        step('each', { method: 'echo', ...over([1]), guard: 'inputs.typo' }),
+        rescue('one'),
+        rescue('each'),
+      ],
+    });
+    expect(outline(await planned.run()).slice(2)).toEqual(['after-one guarded', 'after-each guarded']);
+    const { steps } = await system.client.dryRun(planned.name);
+    expect(steps.map(({ plan }) => plan)).toEqual(['fail', 'fail', 'guarded', 'guarded']);
+  });
 });
 
 describe('applying', () => {

@@ -3,14 +3,15 @@ import { setImmediate } from 'node:timers/promises';
 import type { Fault } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { DryRun, PlannedStep } from '#client/run-answers';
-import type { JsonObject } from '#expression/json';
+import type { Json, JsonObject } from '#expression/json';
 import type { Methods } from '#models/methods';
 import type { Outcome } from '#plugin/outcome';
 import { requireInputs, type Step, type StepExpression } from '../graph/domain/graph.js';
 import type { Graphs } from '../graph/graphs.js';
 import { evaluateGuard } from '../guards/guard.js';
+import { evolve } from './domain/evolve.js';
 import { isMet } from './domain/progress.js';
-import { initialRun, type RunState } from './domain/run.js';
+import { initialRun, newStep, type RunState, unitOf } from './domain/run.js';
 import { scopeOf, type StepScope, withItem } from './domain/scope.js';
 import { expand } from './expand.js';
 
@@ -21,6 +22,12 @@ export interface DryRunJob {
 }
 
 type Plan = Pick<PlannedStep, 'plan' | 'error'>;
+
+/** A plan for each item of a `forEach`, or else one for the whole step. */
+interface Walked {
+  plans: Plan[];
+  items: Json[] | null;
+}
 
 /** Small enough for one message even with 100,000 iterations: only the first failures keep their errors. */
 export interface StepPlans {
@@ -41,6 +48,15 @@ const failure = (outcome: Outcome): Plan => ({
   error: 'error' in outcome ? outcome.error : NO_SINK,
 });
 
+/** A `forEach` over nothing shows as one step that runs. */
+function packPlans(name: string, { plans, items }: Walked): StepPlans {
+  if (plans.length === 0) return { name, isExpanded: false, plans: ['run'], errors: [] };
+  const errors = plans
+    .flatMap(({ error }, index): StepPlans['errors'] => (error ? [[index, error]] : []))
+    .slice(0, MOST_ERRORS);
+  return { name, isExpanded: items !== null, plans: plans.map(({ plan }) => plan), errors };
+}
+
 export function expandPlans(steps: StepPlans[]): DryRun {
   return {
     steps: steps.flatMap(({ name, isExpanded, plans, errors }) => {
@@ -53,6 +69,21 @@ export function expandPlans(steps: StepPlans[]): DryRun {
       }));
     }),
   };
+}
+
+/** Folds the events that the plans stand for, so that later steps see of this one what they would in a run. */
+function settleAsPlanned(run: RunState, step: string, { plans, items }: Walked): void {
+  const at = run.startedAt;
+  if (items) evolve(run, { type: 'step_expanded', step, items, at });
+  for (const [position, { plan, error }] of plans.entries()) {
+    const index = items ? position : null;
+    if (error) evolve(run, { type: 'step_failed', step, index, error, at });
+    else if (plan === 'guarded' || plan === 'dependency')
+      evolve(run, { type: 'step_skipped', step, index, reason: plan, at });
+    else evolve(run, { type: 'step_succeeded', step, index, output: null, at });
+  }
+  // They read only the sum, and the iterations of many steps would fill a worker's memory.
+  run.steps.set(step, { ...newStep(), whole: unitOf(run, step, null) });
 }
 
 /** Walks a workflow as if each step that runs succeeded. It evaluates guards and lists, takes no lock and stores nothing. */
@@ -73,35 +104,16 @@ export class DryRunner {
     const planned = new Map<string, StepPlans>();
     const unknown = new Set<string>();
     for (const step of graph.steps.values()) {
-      const { plans, isExpanded } = await this.#planStep(run, step, unknown);
-      const has = (...kinds: Plan['plan'][]) => plans.some(({ plan }) => kinds.includes(plan));
-      const isRun = has('run', 'unknown') || plans.length === 0;
-      Object.assign(run.steps.get(step.name)!.whole, {
-        status: has('fail') ? 'failed' : isRun ? 'succeeded' : 'skipped',
-        reason: has('fail') || isRun ? null : plans[0]!.plan,
-        output: isExpanded ? plans.map(() => null) : null,
-      });
-      if (has('run', 'unknown')) unknown.add(step.name);
-      const errors = plans
-        .flatMap(({ error }, index): StepPlans['errors'] => (error ? [[index, error]] : []))
-        .slice(0, MOST_ERRORS);
-      const kinds = plans.length > 0 ? plans.map(({ plan }) => plan) : ['run' as const];
-      planned.set(step.name, {
-        name: step.name,
-        isExpanded: isExpanded && plans.length > 0,
-        plans: kinds,
-        errors,
-      });
+      const walked = await this.#planStep(run, step, unknown);
+      settleAsPlanned(run, step.name, walked);
+      if (walked.plans.some(({ plan }) => plan === 'run' || plan === 'unknown')) unknown.add(step.name);
+      planned.set(step.name, packPlans(step.name, walked));
     }
     return graph.document.steps.map(({ name }) => planned.get(name)!);
   }
 
-  async #planStep(
-    run: RunState,
-    step: Step,
-    unknown: Set<string>,
-  ): Promise<{ plans: Plan[]; isExpanded: boolean }> {
-    const whole = (plan: Plan) => ({ plans: [plan], isExpanded: false });
+  async #planStep(run: RunState, step: Step, unknown: Set<string>): Promise<Walked> {
+    const whole = (plan: Plan) => ({ plans: [plan], items: null });
     const isUnknown = ({ steps }: StepExpression) => [...steps].some((name) => unknown.has(name));
     const { principal } = run;
     const guarded = async (scope: StepScope): Promise<Plan> => {
@@ -135,6 +147,6 @@ export class DryRunner {
       );
       await setImmediate();
     }
-    return { plans, isExpanded: true };
+    return { plans, items };
   }
 }

@@ -617,6 +617,20 @@ describe('a person', () => {
     expect([await wire.data(), wire.paths()]).toMatchObject([[{ attributes: { id: 9 } }], ['/', '/']]);
   });
 
+  it('has a call recorded with its inputs, though the method would no longer take them', async () => {
+    const send = post('/', {
+      delivery: 'at_most_once',
+      writes: { name: 'sent', attributes: '${{ inputs }}' },
+    });
+    const wire = await flow(system, { answer: () => 'drop', methods: { send }, steps: [step('send')] });
+    const run = await wire.start({ sum: 5 });
+    await run.until('suspended');
+    await wire.setMethods({ send: { ...send, inputs: { required: ['currency'] } } });
+    await run.resolve('send', 'succeeded');
+    await run.until('succeeded');
+    expect(await wire.data()).toMatchObject([{ attributes: { sum: 5 } }]);
+  });
+
   it('who answers while the run is busy makes it repeat and lose nothing', async () => {
     const busy = await flow(system, {
       methods: { a: post('/', { delivery: 'at_most_once', writes: '${{ inputs.n }}' }) },

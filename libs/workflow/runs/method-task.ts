@@ -67,7 +67,14 @@ export async function settleResolved(work: UnitWork): Promise<void> {
     const { model, method: name } = step.task as MethodTask;
     const method = await turn.method(model, name);
     const { inputs, idempotencyKey } = await work.arguments();
-    const variables = { inputs: method.readInputs(inputs), self: scope.self, run: scope.run, idempotencyKey };
+    const read = method.readInputs(inputs);
+    // The call is past, so inputs that the method has since come to refuse are taken as they were given.
+    const variables = {
+      inputs: typeof read === 'string' ? inputs : read,
+      self: scope.self,
+      run: scope.run,
+      idempotencyKey,
+    };
     answer = await turn.methods.withWrites(method, answer, work.view, variables);
   } catch (error) {
     // The person's word stands, even if the model has changed so that nothing can be written.

@@ -33,7 +33,7 @@ function visit(part: unknown, mentions: Mentions): void {
   if (typeof part !== 'object' || part === null || !('op' in part)) return;
   const node = part as ASTNode;
   const note = (variable: string, member: string | null) =>
-    void mentions.members.set(variable, (mentions.members.get(variable) ?? new Set()).add(member));
+    void mentions.members.getOrInsert(variable, new Set()).add(member);
   if (node.op === 'value') return;
   if (node.op === 'id') return note(node.args, null);
   if ((node.op === '.' || node.op === '.?') && node.args[0].op === 'id')

@@ -53,7 +53,7 @@ export function widen(value: bigint): Numeric {
   return value < MIN_INT || value > MAX_INT ? integerToJson(value) : value;
 }
 
-export function checkedInt(value: bigint): bigint {
+function checkedInt(value: bigint): bigint {
   if (value >= MIN_INT && value <= MAX_INT) return value;
   throw new Failure('The result overflows a 64-bit integer', 'compute with double(…) instead');
 }

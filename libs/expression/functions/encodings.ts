@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { spend } from '../budget.js';
 import { Failure, quote } from '../error.js';
 import { canonicalJson, parseJson } from '../json.js';
@@ -37,7 +37,7 @@ function decodeBase64(value: string): Uint8Array {
 
 function sha256(data: Buffer | string): string {
   spend(120 + (data.length >> 2));
-  return createHash('sha256').update(data).digest('hex');
+  return hash('sha256', data);
 }
 
 const structured = parameter<Value>(JSON_KINDS & ~Kind.string);

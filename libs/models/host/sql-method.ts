@@ -35,8 +35,7 @@ export async function callSql(
   { timeoutMs }: MethodRequest,
   stop: AbortSignal,
 ): Promise<MethodAnswer> {
-  const permits = turns.get(client) ?? new Permits(AT_ONCE);
-  turns.set(client, permits);
+  const permits = turns.getOrInsertComputed(client, () => new Permits(AT_ONCE));
   if (!(await permits.acquire(stop))) return answerOf(NOT_SENT);
   return transact(client, action, timeoutMs).finally(() => permits.release());
 }

@@ -22,8 +22,7 @@ const RUN_TOO_LARGE = {
 
 interface Batch extends Pick<RunCommit, 'events' | 'writes' | 'releases' | 'ending' | 'closes'> {
   bytes: number;
-  stored: Promise<void>;
-  settle(error?: Outdated): void;
+  stored: PromiseWithResolvers<void>;
 }
 
 /**
@@ -61,7 +60,7 @@ export class Journal {
   /** Resolves once all that has been noted is committed. */
   get stored(): Promise<void> {
     if (this.#isOutdated) return Promise.reject(new Outdated());
-    return (this.#next ?? this.#committing)?.stored ?? Promise.resolve();
+    return (this.#next ?? this.#committing)?.stored.promise ?? Promise.resolve();
   }
 
   note(given: RunFact, writes: readonly RecordWrite[] = []): void {
@@ -105,7 +104,7 @@ export class Journal {
     if (!this.#committing) this.#outdate();
   }
 
-  /** A full run takes no more outputs, lists or retries. A step that may not be repeated keeps its success. */
+  /** A full run takes no more outputs, lists or retries. A step that may not be repeated is left to a person. */
   #withinLimit(fact: RunFact & { step: string }): RunFact {
     const place = { step: fact.step, index: 'index' in fact ? fact.index : null };
     const error = RUN_TOO_LARGE;
@@ -124,11 +123,8 @@ export class Journal {
   #batch(): Batch {
     if (this.#isOutdated) throw new Outdated();
     if (this.#next) return this.#next;
-    let settle!: Batch['settle'];
-    const stored = new Promise<void>(
-      (resolve, reject) => (settle = (error) => (error ? reject(error) : resolve())),
-    );
-    stored.catch(() => {});
+    const stored = Promise.withResolvers<void>();
+    stored.promise.catch(() => {});
     if (!this.#committing) setImmediate(() => void this.#commit());
     return (this.#next = {
       events: [],
@@ -138,7 +134,6 @@ export class Journal {
       closes: false,
       bytes: 0,
       stored,
-      settle,
     });
   }
 
@@ -164,7 +159,7 @@ export class Journal {
     }
     this.#committed = { seq, status };
     this.#committing = undefined;
-    batch.settle();
+    batch.stored.resolve();
     if (this.#isDoubted) this.#outdate();
     else if (this.#next) setImmediate(() => void this.#commit());
   }
@@ -172,7 +167,7 @@ export class Journal {
   #outdate(cause?: unknown): void {
     if (this.#isOutdated) return;
     this.#isOutdated = true;
-    for (const batch of [this.#committing, this.#next]) batch?.settle(new Outdated());
+    for (const batch of [this.#committing, this.#next]) batch?.stored.reject(new Outdated());
     this.#committing = this.#next = undefined;
     this.onOutdated(cause);
   }

@@ -73,10 +73,9 @@ export class RunTurn implements Turn {
   method(model: string, method: string): Promise<FoundMethod> {
     const now = this.lease.now();
     if (now > this.#burst.until) this.#burst = { until: now + BURST_MS, methods: new Map() };
-    const [{ methods }, key] = [this.#burst, `${model}.${method}`];
-    if (!methods.has(key))
-      methods.set(key, this.methods.find(this.#schedule.journal.run.principal, model, method));
-    return methods.get(key)!;
+    return this.#burst.methods.getOrInsertComputed(`${model}.${method}`, () =>
+      this.methods.find(this.#schedule.journal.run.principal, model, method),
+    );
   }
 
   land(write: (journal: Journal) => void): Promise<void> {
@@ -127,8 +126,7 @@ export class RunTurn implements Turn {
 
   #start(job: Job, journal: Journal): void {
     const { step, index, scope } = job;
-    const busy = this.#busy.get(step.name) ?? new Set();
-    this.#busy.set(step.name, busy.add(index));
+    const busy = this.#busy.getOrInsertComputed(step.name, () => new Set()).add(index);
     const work = new UnitWork(this, journal, step, index, scope);
     const nestedChanges = this.#nestedChanges;
     const end = (restMs: number | void) => {

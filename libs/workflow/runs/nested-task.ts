@@ -46,8 +46,9 @@ export async function lookAtNested(work: UnitWork): Promise<void> {
   const { turn, journal, run, unit, place } = work;
   const id = unit.run!;
   const head = await turn.log.find(id, { withEvents: false });
-  const nested = head && isFinished(head.status) ? await turn.log.load(id) : undefined;
   if (!head) return work.fail('workflow_failed', `The nested run ${id} no longer exists.`);
+  const nested = isFinished(head.status) ? await turn.log.load(id) : undefined;
+  // It may have been resumed between the two reads.
   if (nested && isFinished(nested.status)) return settleNested(work, nested);
   if (unit.until !== null && unit.until <= work.now()) {
     await cancelNested(turn.log, run, id);
@@ -78,12 +79,14 @@ function settleNested(work: UnitWork, nested: RunState): void {
 /** Only a run's own: one that it shares through an `idempotencyKey` is another's to cancel. */
 export async function cancelNested(log: RunLog, { id, principal }: RunState, only?: string): Promise<void> {
   for (const nested of await unfinishedNested(log.database, id))
-    if (nested === (only ?? nested)) await tell(log, nested, { command: 'cancel', principal });
+    if (only === undefined || nested === only) await tell(log, nested, { command: 'cancel', principal });
 }
 
 /** A refusal means that the run has moved on by itself, which the next look shows. */
 async function tell(log: RunLog, id: string, command: RunCommand): Promise<void> {
-  await log
-    .command(id, command)
-    .catch((error: unknown) => (error instanceof Problem ? undefined : Promise.reject(error as Error)));
+  try {
+    await log.command(id, command);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+  }
 }

@@ -1,6 +1,6 @@
-import { lacksGrant, notFound, rankOf } from '#access/domain/level';
+import { notFound } from '#access/domain/level';
 import type { Principal } from '#access/entities';
-import { requireLevel } from '#access/rights';
+import { assertRank, requireLevel } from '#access/rights';
 import { askWorker } from '#bus/ask-worker';
 import { subjects } from '#bus/subjects';
 import type { Level, List } from '#client/answers';
@@ -91,11 +91,7 @@ export class Runs {
     const row = RUN_ID.test(id) ? await this.log.find(id, { withEvents }) : undefined;
     const standing = row && (await workflowStanding(this.log.database, principal, row.workflowId));
     if (!standing?.rank) throw notFound('runs', id);
-    if (standing.rank >= rankOf(level)) return row!;
-    throw new Problem(
-      403,
-      'forbidden',
-      lacksGrant(principal, level, { collection: 'workflows', name: standing.name }),
-    );
+    assertRank(standing.rank, principal, level, { collection: 'workflows', name: standing.name });
+    return row!;
   }
 }

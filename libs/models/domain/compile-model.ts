@@ -48,7 +48,6 @@ export interface Model {
 }
 
 const FORMS = ['http', 'sql', 'value'] as const;
-const BARE_EXPRESSION = /^(inputs|output|self)\.[\w.]+$/;
 
 export function checkModel(catalog: Catalog, value: JsonObject): Finding[] {
   const findings = checkSchema(modelSchema, value);
@@ -118,7 +117,7 @@ function compilePlan(
   expressions: Expressions,
 ): Method['plan'] {
   const template = (literal: Json, ...place: Path) => {
-    warnOfBareExpressions(literal, [...path, ...place], expressions);
+    expressions.warnOfBare([...path, ...place], literal);
     return expressions.compile([...path, ...place], () => compileTemplate(literal, METHOD_VARIABLES));
   };
   const use = (name: string, form: string, type: string) =>
@@ -177,24 +176,13 @@ function compileWrites(
       const nameOf = expressions.compile(place, () => compileTemplate(write, WRITE_VARIABLES));
       return (scope) => ({ name: nameOf(scope), attributes: scope.output as Json });
     }
-    warnOfBareExpressions(write, place, expressions);
+    expressions.warnOfBare(place, write);
     const whole = { attributes: '${{ output }}', ...write };
     return expressions.compile(
       place,
       () => compileTemplate(whole, WRITE_VARIABLES) as Method['writes'][number],
     );
   });
-}
-
-export function warnOfBareExpressions(literal: Json, path: Path, expressions: Expressions): void {
-  if (typeof literal === 'string' && BARE_EXPRESSION.test(literal)) {
-    const message = `is literal text here; for its value write \${{ ${literal} }}`;
-    expressions.findings.push({ path, code: 'literal_text', message, warning: true });
-  }
-  if (typeof literal !== 'object' || literal === null) return;
-  for (const [key, value] of Object.entries(literal)) {
-    warnOfBareExpressions(value as Json, [...path, Array.isArray(literal) ? Number(key) : key], expressions);
-  }
 }
 
 /** Why the model's method cannot be called like that, if it cannot. */

@@ -2,6 +2,7 @@ import { checkExpression } from '#documents/domain/check-expression';
 import type { Finding, Path } from '#documents/domain/finding';
 import type { Use } from '#documents/domain/use';
 import { type Evaluate, under } from '#expression/compile';
+import type { Json } from '#expression/json';
 import { type Mentions, withMentions } from '#expression/mentions';
 
 /** A method that a document calls. */
@@ -12,6 +13,8 @@ export interface MethodUse {
   /** Whether it may be called any number of times, as by a guard. */
   repeats: boolean;
 }
+
+const BARE_EXPRESSION = /^(inputs|output|self)\.[\w.]+$/;
 
 /** Compiles a document's expressions, and gathers their faults and what they name. */
 export class Expressions {
@@ -37,6 +40,17 @@ export class Expressions {
       if (level === 'write' && method) this.methods.push({ model, method, path, repeats: true });
     }
     return Object.assign(under(shownAs, evaluate), { members });
+  }
+
+  /** Warns of text in a template that looks like an expression which lacks its `${{ }}`. */
+  warnOfBare(path: Path, literal: Json): void {
+    if (typeof literal === 'string' && BARE_EXPRESSION.test(literal)) {
+      const message = `is literal text here; for its value write \${{ ${literal} }}`;
+      this.findings.push({ path, code: 'literal_text', message, warning: true });
+    }
+    if (typeof literal !== 'object' || literal === null) return;
+    for (const [key, value] of Object.entries(literal))
+      this.warnOfBare([...path, Array.isArray(literal) ? Number(key) : key], value as Json);
   }
 
   refuse(path: Path, message: string, code = 'invalid_value'): void {

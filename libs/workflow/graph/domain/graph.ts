@@ -12,7 +12,6 @@ import {
   type Evaluate,
 } from '#expression/compile';
 import type { Json, JsonObject } from '#expression/json';
-import { warnOfBareExpressions } from '#models/domain/compile-model';
 import { Expressions } from '#models/domain/expressions';
 import { DATA_FUNCTIONS, METHOD_FUNCTIONS } from '#models/domain/model';
 import { type Dependency, dependenciesOf, type Order, orderSteps } from './order.js';
@@ -165,7 +164,7 @@ class StepCompiler {
   }
 
   #template(place: Path, literal: Json): StepExpression {
-    warnOfBareExpressions(literal, [...this.path, ...place], this.expressions);
+    this.expressions.warnOfBare([...this.path, ...place], literal);
     return this.#expression(place, () => compileTemplate(literal, VARIABLES));
   }
 

@@ -2,9 +2,10 @@ import type { StoredDocument } from '#client/answers';
 import type { Finding } from '#documents/domain/finding';
 import { checkSchema, documentSchema } from '#documents/domain/schema';
 import { quote, suggest } from '#documents/domain/wording';
-import { canonicalJson, type JsonObject } from '#expression/json';
+import type { JsonObject } from '#expression/json';
 import type { ConnectionType } from './connection-type.js';
 import { directoryConnection } from './directory.js';
+import { holdsMask, MASK } from './domain/masking.js';
 import { httpConnection } from './http.js';
 import { natsConnection } from './nats.js';
 import { postgresConnection } from './postgres.js';
@@ -42,14 +43,11 @@ export function checkConnection(document: JsonObject): Finding[] {
   if (findings.length === 0) findings.push(...type.validate(connection));
   if (findings.length > 0) return findings;
   // Applying what `get` printed would otherwise replace the secrets with their masks.
-  return Object.entries(type.mask(connection).masked)
-    .filter(
-      ([field, masked]) =>
-        canonicalJson(masked).includes('***') && canonicalJson(masked) === canonicalJson(document[field]),
-    )
-    .map(([field]) => ({
+  return Object.keys(type.mask(connection).masked)
+    .filter((field) => holdsMask(document[field]!))
+    .map((field) => ({
       path: [field],
       code: 'masked_secret',
-      message: 'holds the mask *** in place of its secret',
+      message: `holds the mask ${MASK} in place of its secret`,
     }));
 }

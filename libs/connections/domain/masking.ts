@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import type { Json } from '#expression/json';
 
 export const MASK = '***';
 
@@ -7,6 +8,7 @@ const SHORTEST_SECRET = 4;
 /** Many webhook URLs carry their token as a long path segment. */
 const TOKEN_SEGMENT = /[^/]{20,}/g;
 const PUBLIC_PARAMETERS = new Set(['sslmode', 'host', 'port', 'user', 'application_name']);
+const MASK_IN_URL = /[/:=?&]\*{3}(?:$|[/:@?&,])/;
 
 /** A URL fit to be shown, and the secrets that were taken out of it. */
 export function maskUrl(text: string): { masked: string; secrets: string[] } {
@@ -20,13 +22,22 @@ export function maskUrl(text: string): { masked: string; secrets: string[] } {
   if (isHttp && url.username) url.username = hide(url.username);
   if (url.password) url.password = hide(url.password);
   if (isHttp) url.pathname = url.pathname.replaceAll(TOKEN_SEGMENT, hide);
-  for (const pair of url.search.slice(1).split('&').filter(Boolean)) {
+  const hideParameter = (pair: string) => {
     const [name] = [...new URLSearchParams(pair).keys()] as [string];
-    const value = pair.slice(pair.indexOf('=') + 1);
-    if (!PUBLIC_PARAMETERS.has(name)) secrets.push(unescape(value.replaceAll('+', ' ')));
-    if (!PUBLIC_PARAMETERS.has(name)) url.searchParams.set(name, hide(value));
-  }
+    if (PUBLIC_PARAMETERS.has(name)) return pair;
+    // Without a "=", the whole of it is the value.
+    const valueAt = pair.indexOf('=') + 1;
+    secrets.push(unescape(pair.slice(valueAt).replaceAll('+', ' ')));
+    return pair.slice(0, valueAt) + hide(pair.slice(valueAt));
+  };
+  url.search = url.search.slice(1).split('&').filter(Boolean).map(hideParameter).join('&');
   return { masked: url.href, secrets };
+}
+
+/** Whether a text in the value is the mask, or is a URL of which a whole part is. */
+export function holdsMask(value: Json): boolean {
+  if (typeof value === 'string') return value === MASK || (value.includes('://') && MASK_IN_URL.test(value));
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsMask);
 }
 
 /** Removes secrets from text that a destination or a driver wrote, which may echo them. */

@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, it } from 'vitest';
+import { startEndpoint } from '../../test/support/endpoint.js';
+import { openHttp } from '../../test/support/http-client.js';
 import { HttpClient } from './http-client.js';
 
 it('offers a TLS server only HTTP/1.1, where each request has a connection to itself', async () => {
@@ -20,4 +23,21 @@ it('offers a TLS server only HTTP/1.1, where each request has a connection to it
   await client.close();
   // The handshake's list of protocols: its length, then each name with its own.
   expect(await hello).toContain('\x00\x09\x08http/1.1');
+});
+
+const read = (client) =>
+  client.send(
+    { method: 'GET', path: '/', headers: {}, body: null, idempotencyKey: null },
+    { stop: new AbortController().signal, timeLeftMs: () => Infinity },
+  );
+
+it('waits for an answer under a timeout that is longer than a timer can hold', async () => {
+  const { url } = await startEndpoint(() => delay(20, 200));
+  expect(await read(openHttp({ url, timeout: '30d' }))).toMatchObject({ status: 200 });
+});
+
+it.each(['user:token', 'token:', ':token'])('sends the credentials %s of its URL', async (pair) => {
+  const endpoint = await startEndpoint();
+  await read(openHttp({ url: endpoint.url.replace('//', `//${pair}@`) }));
+  expect(endpoint.requests[0].headers.authorization).toBe(`Basic ${btoa(pair)}`);
 });

@@ -105,7 +105,7 @@ export class HttpClient implements ConnectionClient {
     const credentials = (this.#credentials = typeof authorization === 'object' ? authorization : undefined);
     this.scrub = credentials ? (text) => scrub(credentials.scrub(text)) : scrub;
     this.#base = new URL(document.url);
-    this.#timeoutMs = parseDuration(document.timeout ?? '30s');
+    this.#timeoutMs = Math.min(LONGEST_TIMER_MS, parseDuration(document.timeout ?? '30s'));
     this.#permits = new Permits(this.concurrency);
     this.#rateLimit =
       rate_limit === undefined ? undefined : new RateLimit(database, id, intervalOf(rate_limit));
@@ -208,8 +208,6 @@ export class HttpClient implements ConnectionClient {
 async function inTime(pending: Promise<Credential>, call: Call): Promise<Credential | undefined> {
   const waited = new AbortController();
   const signal = call.cancel ? AbortSignal.any([call.cancel, waited.signal]) : waited.signal;
-  const late = pause(Math.max(0, Math.min(LONGEST_TIMER_MS, call.timeLeftMs())), signal).then(
-    () => undefined,
-  );
+  const late = pause(Math.min(LONGEST_TIMER_MS, call.timeLeftMs()), signal).then(() => undefined);
   return Promise.race([pending, late]).finally(() => waited.abort());
 }

@@ -115,6 +115,6 @@ function authorizationOf({ auth, url }: HttpDocument): string | undefined {
   const pair =
     auth?.type === 'basic'
       ? `${auth.username}:${auth.password}`
-      : username && unescape(`${username}:${password}`);
+      : (username || password) && unescape(`${username}:${password}`);
   return pair ? basicAuthorization(pair) : undefined;
 }

@@ -1,3 +1,4 @@
+import { MASK } from '#connections/domain/masking';
 import { describeFinding } from '#documents/domain/finding';
 import { excerpt } from '#documents/domain/wording';
 import { compileExpression, ExpressionError } from '#expression/compile';
@@ -44,13 +45,15 @@ export class Refs {
     if (!kept.startsWith(ANSWER)) return kept;
     const creation = JSON.parse(kept.slice(ANSWER.length)) as Creation;
     const id = this.#read(creation);
-    if (typeof id === 'string') return id;
+    if (typeof id === 'string' && !id.includes(MASK)) return id;
+    const lack =
+      typeof id === 'string' ? `It gives ${excerpt(id)}, of which a part was masked as a secret` : id.lack;
     const answer =
       creation.body === null ? 'was cut short or too long to keep' : `was: ${excerpt(creation.body, 300)}`;
     return refused(
       'ref_unreadable',
       `The record was created, but its id is not known, so this change is not sent. Correct sink.config.ref, then replay. ` +
-        `${id.lack}. The answer's body ${answer}`,
+        `${lack}. The answer's body ${answer}`,
     );
   }
 

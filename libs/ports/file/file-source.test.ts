@@ -58,6 +58,13 @@ describe('files as people save them', () => {
     ]);
   });
 
+  it.each([
+    ['id,,x', { id: '1', column_2: 'a', x: 'b' }],
+    ['id,,column_2', { id: '1', column_2_: 'a', column_2: 'b' }],
+  ])('gives a column without a name one that no other has, under %s', async (header, row) => {
+    expect(await read(lines(header, '1,a,b'))).toEqual([row]);
+  });
+
   it('keeps a single column whole', async () => {
     expect(await read('name\nAda\n"Bo, Jr."\nCy; Sr.\n')).toEqual([
       { name: 'Ada' },
@@ -163,6 +170,26 @@ describe('bad rows', () => {
       saying('line 3: it is larger than max_row_bytes'),
       { id: '3', v: 'ok' },
     ]);
+  });
+
+  it.each(
+    [
+      ['csv', `id,v\n1,${'x'.repeat(LIMITS.rowBytes)}\n`],
+      ['jsonl', `\n{"id":1,"v":"${'é'.repeat(LIMITS.rowBytes / 2)}"}\n`],
+    ].map(([format, content]) => ({ format, content })),
+  )(
+    'include one of $format just past the size limit, whose key stays listed',
+    async ({ format, content }) => {
+      const source = tempFolder({ 'a.csv': content }).source({ format, key: 'id' });
+      const faults = (await source.poll()).map(({ fault }) => fault?.message);
+      expect(faults).toEqual([saying('line 2: it is larger than max_row_bytes')]);
+      expect(await source.puller.listKeys()).toContain('1');
+    },
+  );
+
+  it('keep their line after a long one whose CRLF lies across two reads', async () => {
+    const long = 'x'.repeat(LIMITS.rowBytes + 2 * 65_536 - 1);
+    expect(await read(`id,v\r\n${long}\r\n2,a,b\r\n`)).toEqual([saying('line 2:'), saying('line 3:')]);
   });
 
   it('are found in JSON Lines too', async () => {

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type Directory, PathFault, unlessAbsent } from '#connections/directory-client';
 import { describeBytes, LIMITS } from '#documents/domain/limits';
+import type { Json } from '#expression/json';
 import { pause } from '#host/repeat';
 import { digest } from '../digest.js';
-import { type Format, type FormatConfig, formatOf } from './domain/formats.js';
+import { type Content, type Format, type FormatConfig, formatOf } from './domain/formats.js';
 import type { Row } from './domain/items.js';
-import type { Span } from './domain/rows.js';
+import { lineAt, type Span } from './domain/rows.js';
 import { Unreadable } from './domain/text.js';
 import { type FoundFile, stampOf } from './listing.js';
 
@@ -135,7 +136,9 @@ export class OpenFile {
       }
       const rows: Row[] = [];
       format.read(text, spans).forEach((content, index) => {
-        const { start, next, lines } = spans[index]!;
+        const { start, end, next, lines } = spans[index]!;
+        if (content && end - start > LIMITS.rowBytes)
+          content = tooLarge(content.text, 'payload' in content ? [content.payload] : content.guesses);
         if (content) rows.push(Object.assign(content, { line, start: base + start, end: base + next }));
         line += lines;
       });
@@ -147,24 +150,28 @@ export class OpenFile {
 
   async #passLongLine(start: number, line: number, text: string) {
     let offset = start + LIMITS.rowBytes;
-    for (let isPast = false; !isPast;) {
+    for (let rest: Span | null = null; !rest;) {
       const window = await readBytes(this.handle, offset, WINDOW_BYTES);
-      const found = /\r?\n|\r/.exec(window);
-      offset += found ? found.index + found[0].length : window.length;
-      isPast = found !== null || window.length < WINDOW_BYTES;
+      rest = lineAt(window, 0, window.length < WINDOW_BYTES);
+      // The last two bytes may be the start of a line break.
+      offset += rest?.next ?? WINDOW_BYTES - 2;
     }
-    const fault = `it is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`;
     const anchor = this.#anchor(
       await readBytes(this.handle, offset - ANCHOR_BYTES, ANCHOR_BYTES),
       ANCHOR_BYTES,
     );
-    const row: Row = { fault, code: 'row_too_large', text, guesses: [], line, start, end: offset };
+    const row: Row = { ...tooLarge(text, []), line, start, end: offset };
     return { rows: [row], next: { offset, line: line + 1, anchor } };
   }
 
   #anchor(text: string, at: number): string {
     return digest(this.identity + text.slice(Math.max(0, at - ANCHOR_BYTES), at));
   }
+}
+
+function tooLarge(text: string, guesses: Json[]): Content {
+  const fault = `it is larger than max_row_bytes (${describeBytes(LIMITS.rowBytes)})`;
+  return { fault, code: 'row_too_large', text, guesses };
 }
 
 function spansOf(

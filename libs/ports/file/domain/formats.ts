@@ -76,10 +76,13 @@ function jsonLines(head: string, start: number, { encoding }: FormatConfig): For
 /** A row that is further off than this could have its key anywhere. */
 const MOST_SHIFTS = 16;
 
+const unusedName = (name: string, taken: Cells): string =>
+  taken.includes(name) ? unusedName(`${name}_`, taken) : name;
+
 function csv(layout: Layout, config: FormatConfig): Format {
   const { delimiter, mostCells, quotesAll, header } = layout;
   const fields = fieldsOf(layout, config.columns ?? []);
-  const names = fields.map((field, index) => field ?? `column_${index + 1}`);
+  const names = fields.map((field, index) => field ?? unusedName(`column_${index + 1}`, fields));
   const commas = layout.commas.map((has) => (delimiter === ';' ? 'file' : has ? 'column' : null));
   const sorted = names.filter((_, index) => fields[index] !== null).sort();
   const shape = JSON.stringify(sorted);

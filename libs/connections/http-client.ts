@@ -33,7 +33,7 @@ export type HttpDocument = {
   timeout?: string;
 };
 
-export interface HttpRequest {
+interface HttpRequest {
   method: string;
   /** Under the connection's base, with item values already encoded. */
   path: string;

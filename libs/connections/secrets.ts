@@ -3,7 +3,7 @@ import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:cr
 const CIPHER = 'aes-256-gcm';
 const VERSION = 'v1';
 
-export interface SecretKeys {
+interface SecretKeys {
   PAWL_SECRET_KEY: string;
   PAWL_NEXT_SECRET_KEY?: string | undefined;
   PAWL_PREVIOUS_SECRET_KEY?: string | undefined;

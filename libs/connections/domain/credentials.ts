@@ -8,7 +8,7 @@ const PATH_TOKEN = /(?<=\/)(?=[^/]*\d)[^/]{20,}/g;
 /** A shorter one may well be part of ordinary text. */
 const DISTINCTIVE = 8;
 
-export interface Presented {
+interface Presented {
   url: string;
   /** All that every request carries. */
   headers: Record<string, string>;

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { excerpt } from '#documents/domain/wording';
 import { DELIVERED, DriveFault, type Outcome } from '#plugin/outcome';
 
-export interface HttpAnswer {
+interface HttpAnswer {
   connection: string;
   status: number;
   retryAfter: string | undefined;
@@ -14,7 +14,7 @@ const DEFAULT_DELAY_MS = 1000;
 const LONGEST_DELAY_MS = 24 * 3_600_000;
 
 /** `Retry-After` is a number of seconds or a date. */
-export function retryDelayMs(retryAfter: string | undefined, now: number): number {
+function retryDelayMs(retryAfter: string | undefined, now: number): number {
   if (!retryAfter?.trim()) return DEFAULT_DELAY_MS;
   const delay = Number.isNaN(Number(retryAfter)) ? Date.parse(retryAfter) - now : Number(retryAfter) * 1000;
   return Number.isNaN(delay) ? DEFAULT_DELAY_MS : Math.min(LONGEST_DELAY_MS, Math.max(100, Math.ceil(delay)));

@@ -12,7 +12,7 @@ import { FileReader, type ReadConfig } from './file-reader.js';
 import { listFiles } from './listing.js';
 import { OpenFile } from './open-file.js';
 
-export type FileSourceConfig = ReadConfig & { connection: string };
+type FileSourceConfig = ReadConfig & { connection: string };
 
 const CSV_ONLY = ['delimiter', 'columns', 'decimal', 'dates'] as const;
 const ENCODINGS = ['utf-8', 'iso-8859-1', 'iso-8859-2', 'iso-8859-15', 'macintosh'].concat(

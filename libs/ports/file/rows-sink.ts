@@ -17,7 +17,7 @@ import { BOM, Unreadable } from './domain/text.js';
 import { fromHead, readBytes } from './open-file.js';
 import { type PathConfig, pathProperties, refusalOf, writesFiles } from './writing.js';
 
-export type RowsConfig = PathConfig & { format: 'csv' | 'jsonl'; bom?: boolean };
+type RowsConfig = PathConfig & { format: 'csv' | 'jsonl'; bom?: boolean };
 
 type Composed = { text: string; outcomes: Outcome[] };
 

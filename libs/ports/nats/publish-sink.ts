@@ -9,7 +9,7 @@ import { usesConnection } from '../references.js';
 import { encodeToken, subjectFault } from './domain/subject.js';
 import { type Confirm, Publisher } from './publisher.js';
 
-export type PublishConfig = { connection: string; subject: string; confirm?: Confirm };
+type PublishConfig = { connection: string; subject: string; confirm?: Confirm };
 
 export const publishSink: SinkPort<PublishConfig> = {
   name: 'nats.publish',

@@ -14,7 +14,7 @@ export function isRowFault(state: string, message: string): boolean {
   return !new RegExp(DRIVE_STATES).test(state) || message.includes(POLICY_MESSAGE);
 }
 
-export interface RowFault {
+interface RowFault {
   state: string;
   message: string;
   detail: string;

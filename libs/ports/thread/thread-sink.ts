@@ -9,7 +9,7 @@ import { MalformedInput } from '#threads/domain/split-values';
 import type { Thread, Threads } from '#threads/threads';
 import { checkItemTemplate, compileItemTemplate, rehearsalOf, seesSource } from '../item-template.js';
 
-export type ThreadSinkConfig = { thread: string; type?: string };
+type ThreadSinkConfig = { thread: string; type?: string };
 
 const typesOf = ({ document }: Thread) => Object.keys(document.events ?? {});
 

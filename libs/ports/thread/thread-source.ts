@@ -10,7 +10,7 @@ import { firstSince, tailOf, threadState } from '#threads/store/streams';
 import type { Threads } from '#threads/threads';
 import { ThreadReader } from './thread-reader.js';
 
-export type ThreadSourceConfig = { thread: string; type?: string; key?: string; from?: 'start' | 'now' };
+type ThreadSourceConfig = { thread: string; type?: string; key?: string; from?: 'start' | 'now' };
 
 export const threadSource: SourcePort<ThreadSourceConfig, { threads: Threads }> = {
   name: 'thread',

@@ -4,7 +4,7 @@ export class Unreadable extends Error {}
 export const BOM = '\xef\xbb\xbf';
 
 /** Takes text with one character for each byte, and answers null if the bytes are not of the encoding. */
-export type Decode = (bytes: string) => string | null;
+type Decode = (bytes: string) => string | null;
 
 export function decoder(encoding = 'utf-8'): Decode {
   const textDecoder = new TextDecoder(encoding, { fatal: true });

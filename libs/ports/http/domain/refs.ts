@@ -7,7 +7,7 @@ import { type Outcome, refused } from '#plugin/outcome';
 import { ANSWER_VARIABLES } from './sink-config.js';
 
 /** The answer that created a record. `body` is null if it is not whole. */
-export type Creation = { headers: Record<string, string>; body: string | null };
+type Creation = { headers: Record<string, string>; body: string | null };
 
 /** No id has a control character, so this marks a receipt that holds an answer instead. */
 const ANSWER = '\u0001';

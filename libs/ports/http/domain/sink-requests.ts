@@ -7,7 +7,7 @@ import { SINK_VARIABLES, type WriteItem } from '#plugin/sink';
 import type { Refs } from './refs.js';
 import { type HttpSinkConfig, type Route, uses } from './sink-config.js';
 
-export interface SinkRequest extends RequestTarget {
+interface SinkRequest extends RequestTarget {
   purpose: 'create' | 'update' | 'delete';
   method: string;
   body: string | null;

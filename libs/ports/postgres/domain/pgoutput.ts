@@ -5,7 +5,7 @@ export type Tuple = (string | null | false)[];
 
 export type StreamedColumn = { name: string; typeOid: number };
 
-export type RowChange = {
+type RowChange = {
   /** The replica identity, for a delete or an update that changed it. Other columns may be null. */
   before: Tuple | null;
   after: Tuple | null;

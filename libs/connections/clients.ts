@@ -39,7 +39,13 @@ export class ConnectionClients {
     const connections = references
       .filter(({ collection }) => collection === 'connections')
       .map(async ({ name }) => unsaved.find((each) => each.name === name) ?? this.#stored(name));
-    return this.#use(await Promise.all(connections), work);
+    using lent = new DisposableStack();
+    const clients = new Map<string, ConnectionClient>();
+    for (const connection of await Promise.all(connections)) {
+      clients.set(connection.name, this.#take(connection));
+      lent.defer(() => this.#giveBack(connection.sealed));
+    }
+    return await work(clients);
   }
 
   async #stored(name: string): Promise<SealedConnection> {
@@ -49,26 +55,11 @@ export class ConnectionClients {
     return { id: resource.id, name, sealed: resource.sealed! };
   }
 
-  async #use<T>(
-    connections: SealedConnection[],
-    work: (clients: Map<string, ConnectionClient>) => Promise<T>,
-  ) {
-    const taken: SealedConnection[] = [];
-    try {
-      const clients = new Map<string, ConnectionClient>();
-      for (const connection of connections) {
-        clients.set(connection.name, this.#take(connection));
-        taken.push(connection);
-      }
-      return await work(clients);
-    } finally {
-      for (const { sealed } of taken) this.#giveBack(sealed);
-    }
-  }
-
   #take(connection: SealedConnection): ConnectionClient {
-    const shared = this.#shared.get(connection.sealed) ?? { client: this.#open(connection), users: 0 };
-    this.#shared.set(connection.sealed, shared);
+    const shared = this.#shared.getOrInsertComputed(connection.sealed, () => ({
+      client: this.#open(connection),
+      users: 0,
+    }));
     clearTimeout(shared.idleTimer);
     shared.users += 1;
     return shared.client;
@@ -88,15 +79,11 @@ export class ConnectionClients {
   }
 
   #giveBack(sealed: string): void {
-    const shared = this.#shared.get(sealed);
-    if (shared && --shared.users === 0)
-      shared.idleTimer = setTimeout(() => void this.#close(sealed), IDLE_MS);
-  }
-
-  async #close(sealed: string): Promise<void> {
-    const shared = this.#shared.get(sealed);
-    this.#shared.delete(sealed);
-    clearTimeout(shared?.idleTimer);
-    await shared?.client.close().catch(() => {});
+    const shared = this.#shared.get(sealed)!;
+    if (--shared.users > 0) return;
+    shared.idleTimer = setTimeout(() => {
+      this.#shared.delete(sealed);
+      shared.client.close().catch(() => {});
+    }, IDLE_MS);
   }
 }

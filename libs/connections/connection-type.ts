@@ -30,7 +30,7 @@ export interface ConnectionType<Document = StoredDocument> {
 }
 
 export function checkUrl(url: string, protocols: string[], example: string): Finding[] {
-  if (URL.canParse(url) && protocols.includes(new URL(url).protocol) && !url.includes('#')) return [];
+  if (protocols.includes(URL.parse(url)?.protocol ?? '') && !url.includes('#')) return [];
   const message = `must be a URL such as ${example}, with any special characters in a password percent-encoded`;
   return [{ path: ['url'], code: 'invalid_value', message }];
 }

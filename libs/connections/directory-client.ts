@@ -24,8 +24,8 @@ export function unlessAbsent(error: unknown): undefined {
 
 /** Makes the folder's entries, such as a new name, survive a power cut. */
 export async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
+  await using folder = await open(path);
+  await folder.sync();
 }
 
 /** A connection's folder as it is now. Every path that it gives out has its links resolved, and lies within. */

@@ -27,8 +27,7 @@ export function linkedPath(
   link: string,
   isSecret: (text: string) => boolean,
 ): string | null {
-  const here = base.origin + requestPath(base, from);
-  const url = URL.canParse(link, here) ? new URL(link, here) : null;
+  const url = URL.parse(link, base.origin + requestPath(base, from));
   if (url?.origin !== base.origin || url.protocol !== base.protocol) return null;
   const root = base.pathname.replace(/\/$/, '');
   if (url.pathname !== base.pathname && !url.pathname.startsWith(`${root}/`)) return null;

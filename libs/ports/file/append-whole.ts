@@ -1,5 +1,5 @@
 import { constants, type FileHandle, open, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { PathFault, syncFolder, unlessAbsent } from '#connections/directory-client';
 import { quote } from '#documents/domain/wording';
 
@@ -15,29 +15,26 @@ export async function appendWhole(
   compose: (file: FileHandle, size: number) => Promise<string>,
 ): Promise<void> {
   const journal = join(folder, `.${name}.pawl`);
-  const file = await open(join(folder, name), O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW);
+  await using file = await open(join(folder, name), O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW);
+  await undoTorn(file, journal);
+  const stats = await file.stat();
+  if (!stats.isFile()) throw new PathFault('invalid_path', `${quote(name)} is no regular file`);
+  const { ino, size } = stats;
+  const bytes = Buffer.from(await compose(file, size));
+  if (bytes.length === 0) return;
+  await writeJournal(journal, `${ino} ${size} ${size + bytes.length}\n`);
   try {
-    await undoTorn(file, journal);
-    const stats = await file.stat();
-    if (!stats.isFile()) throw new PathFault('invalid_path', `${quote(name)} is no regular file`);
-    const { ino, size } = stats;
-    const bytes = Buffer.from(await compose(file, size));
-    if (bytes.length === 0) return;
-    const entry = await open(journal, O_WRONLY | O_CREAT | O_EXCL);
-    await entry
-      .writeFile(`${ino} ${size} ${size + bytes.length}\n`)
-      .then(() => Promise.all([entry.sync(), syncFolder(folder)]))
-      .finally(() => entry.close());
-    try {
-      for (let written = 0; written < bytes.length;)
-        written += (await file.write(bytes, written)).bytesWritten;
-      await file.datasync();
-    } finally {
-      await undoTorn(file, journal);
-    }
+    for (let written = 0; written < bytes.length;) written += (await file.write(bytes, written)).bytesWritten;
+    await file.datasync();
   } finally {
-    await file.close();
+    await undoTorn(file, journal);
   }
+}
+
+async function writeJournal(path: string, entry: string): Promise<void> {
+  await using journal = await open(path, O_WRONLY | O_CREAT | O_EXCL);
+  await journal.writeFile(entry);
+  await Promise.all([journal.sync(), syncFolder(dirname(path))]);
 }
 
 async function undoTorn(file: FileHandle, journal: string): Promise<void> {

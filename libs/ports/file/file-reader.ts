@@ -125,9 +125,8 @@ export class FileReader implements Pullable {
     const { cursor, pull } = page;
     const version = cursor.reading?.version ?? file.version;
     await untilAged(file, file.tickMs, pull.signal);
-    let open: OpenFile | undefined;
     try {
-      open = await OpenFile.open(directory, file, this.config);
+      await using open = await OpenFile.open(directory, file, this.config);
       if (!open) return 'changed';
       let at = cursor.reading?.at ?? null;
       const repeats = this.#keyOf ? undefined : await this.#repeatsBefore(open, version, at, pull.signal);
@@ -160,8 +159,6 @@ export class FileReader implements Pullable {
         end: 0,
       });
       return 'read';
-    } finally {
-      await open?.close();
     }
   }
 

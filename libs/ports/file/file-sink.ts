@@ -62,14 +62,8 @@ class FileWriter implements Writable {
 
   async #writeBatch(directory: Directory, items: WriteItem[], call: WriteCall): Promise<Outcome[]> {
     const folders = new Map<string, Promise<string>>();
-    const folderOf = (path: string) => {
-      if (!folders.has(path))
-        folders.set(
-          path,
-          directory.makeFolder(path).then((folder) => this.#sweep(folder)),
-        );
-      return folders.get(path)!;
-    };
+    const folderOf = (path: string) =>
+      folders.getOrInsertComputed(path, async () => this.#sweep(await directory.makeFolder(path)));
     const drafts = new Set<string>();
     const prepare = async (item: WriteItem): Promise<Draft | Outcome> => {
       const path = item.op === 'delete' ? SKIPPED : this.pathOf(item);
@@ -124,16 +118,12 @@ class FileWriter implements Writable {
 const stampOf = ({ mtimeNs }: { mtimeNs: bigint }) => String(mtimeNs / 1000n);
 
 async function writeDraft(path: string, body: string): Promise<string> {
-  const file = await open(path, 'wx');
-  try {
-    await file.writeFile(body.startsWith('"') ? (JSON.parse(body) as string) : `${body}\n`);
-    const seconds = (lastStamp = Math.max(lastStamp + 0.01, Date.now())) / 1000;
-    await file.utimes(seconds, seconds);
-    await file.sync();
-    return stampOf(await file.stat({ bigint: true }));
-  } finally {
-    await file.close();
-  }
+  await using file = await open(path, 'wx');
+  await file.writeFile(body.startsWith('"') ? (JSON.parse(body) as string) : `${body}\n`);
+  const seconds = (lastStamp = Math.max(lastStamp + 0.01, Date.now())) / 1000;
+  await file.utimes(seconds, seconds);
+  await file.sync();
+  return stampOf(await file.stat({ bigint: true }));
 }
 
 async function publish({ path, folder, draft, stamp }: Draft, touched: Set<string>): Promise<Outcome> {

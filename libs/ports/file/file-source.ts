@@ -90,7 +90,7 @@ async function checkLatest(directory: Directory, config: ReadConfig): Promise<Fi
   const latest = (await listFiles(directory, config)).at(-1);
   if (!latest) return warn('no_files', `matches no file in ${directory.root} yet`);
   try {
-    await (await OpenFile.open(directory, latest, config))?.close();
+    await using _ = await OpenFile.open(directory, latest, config);
     return [];
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;

@@ -40,9 +40,8 @@ export class KeyLister {
     const keys: string[] = [];
     while (index < files.length && keys.length < limit) {
       const file = files[index]!;
-      let open: OpenFile | undefined;
       try {
-        open = await OpenFile.open(directory, file, this.config);
+        await using open = await OpenFile.open(directory, file, this.config);
         if (!open) throw changed();
         if (!open.hasHeader) throw new Unreadable('it has no header');
         do {
@@ -53,8 +52,6 @@ export class KeyLister {
       } catch (error) {
         if (error instanceof Unreadable) throw refuse(`In ${file.path}: ${error.message}`);
         throw error instanceof Replaced ? changed() : error;
-      } finally {
-        await open?.close();
       }
       if (!at) index++;
     }

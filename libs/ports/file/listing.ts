@@ -30,16 +30,11 @@ const AT_ONCE = 64;
 export async function listFiles(directory: Directory, config: { path: string }): Promise<FoundFile[]> {
   const salt = canonicalJson(config);
   const folders = new Map<string, Promise<string>>();
-  const folderOf = (path: string) => {
-    if (!folders.has(path))
-      folders.set(
-        path,
-        stat(join(directory.root, path), { bigint: true }).then(({ ino }) =>
-          digest(`${salt} ${path} ${ino}`),
-        ),
-      );
-    return folders.get(path)!;
-  };
+  const folderOf = (path: string) =>
+    folders.getOrInsertComputed(path, async () => {
+      const { ino } = await stat(join(directory.root, path), { bigint: true });
+      return digest(`${salt} ${path} ${ino}`);
+    });
   const describe = async (path: string): Promise<FoundFile> => {
     const whole = join(directory.root, path);
     const [own, folder] = await Promise.all([lstat(whole, { bigint: true }), folderOf(dirname(path))]);

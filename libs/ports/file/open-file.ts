@@ -102,7 +102,7 @@ export class OpenFile {
     return this.format !== null;
   }
 
-  close(): Promise<void> {
+  [Symbol.asyncDispose](): Promise<void> {
     return this.handle.close();
   }
 

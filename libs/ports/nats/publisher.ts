@@ -110,7 +110,7 @@ export class Publisher {
   async #whileAnswersCome(quietMs: number): Promise<void> {
     for (let before = Infinity; this.#open.size > 0 && this.#open.size < before;) {
       before = this.#open.size;
-      await pause(Math.max(0, Math.min(quietMs, this.call.timeLeftMs())), this.#allAnswered.signal);
+      await pause(Math.min(quietMs, this.call.timeLeftMs()), this.#allAnswered.signal);
     }
   }
 

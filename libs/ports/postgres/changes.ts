@@ -149,9 +149,7 @@ export class ChangeMaker {
   #shapeOf(fields: readonly string[]): Shape | Outcome {
     const id = JSON.stringify(fields.toSorted());
     if (this.#shapes.size >= MOST_SHAPES) this.#shapes.clear();
-    const shape = this.#shapes.get(id) ?? this.#upsert(fields);
-    this.#shapes.set(id, shape);
-    return shape;
+    return this.#shapes.getOrInsertComputed(id, () => this.#upsert(fields));
   }
 
   #upsert(fields: readonly string[]): Shape | Outcome {

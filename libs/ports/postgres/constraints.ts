@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { type Change, type ChangeMaker, jsonArray, type Shape } from './changes.js';
+import { type Change, type ChangeMaker, jsonArray } from './changes.js';
 import type { Table } from './table.js';
 
 export interface Check {
@@ -25,11 +25,8 @@ export async function findBroken(
   changes: readonly Change[],
 ): Promise<Set<Change>> {
   const checks = await checksOf(session, maker.table);
-  const byShape = new Map<Shape, Change[]>();
-  for (const change of changes)
-    if (!byShape.get(change.shape)?.push(change)) byShape.set(change.shape, [change]);
   const broken = new Set<Change>();
-  for (const [{ fields }, alike] of byShape) {
+  for (const [{ fields }, alike] of Map.groupBy(changes, ({ shape }) => shape)) {
     const required = fields.filter((field) => maker.table.columns.get(field)!.isNotNull);
     const applicable = checks.filter(({ columns }) => columns.every((name) => fields.includes(name)));
     const read = [...new Set([...required, ...applicable.flatMap(({ columns }) => columns)])];

@@ -2,12 +2,12 @@ import type { NatsClient } from '#connections/nats-client';
 import { closedObject, nameSchema } from '#documents/domain/schema';
 import { quote } from '#documents/domain/wording';
 import { isFinal, NOT_SENT, type Outcome, refused } from '#plugin/outcome';
-import type { SinkPort, WriteItem } from '#plugin/sink';
+import type { SinkPort, WriteCall, WriteItem } from '#plugin/sink';
 import { findingsOf } from '../findings.js';
 import { checkItemTemplate, compileItemTemplate, rehearsalOf, seesSource } from '../item-template.js';
 import { usesConnection } from '../references.js';
 import { encodeToken, subjectFault } from './domain/subject.js';
-import { type Confirm, Publisher } from './publisher.js';
+import { type Confirm, type Message, Publisher } from './publisher.js';
 
 type PublishConfig = { connection: string; subject: string; confirm?: Confirm };
 
@@ -53,41 +53,42 @@ export const publishSink: SinkPort<PublishConfig> = {
     return {
       write: (items, call) =>
         client.use('destination_down', async (link) => {
-          const outcomes = items.map(() => NOT_SENT);
-          const held = new Set<string>();
-          const publisher = new Publisher(client, link, confirm, call);
-          try {
-            await call.fence();
-            for (const wave of wavesOf(items)) {
-              if (call.stop.aborted || call.timeLeftMs() <= 0) break;
-              const messages = wave.flatMap((index) => {
-                const item = items[index]!;
-                const target = held.has(item.key) ? NOT_SENT : subjectOf(item);
-                if (typeof target === 'string')
-                  return {
-                    index,
-                    subject: target,
-                    id: item.deliveryKey,
-                    body: item.body,
-                    traceparent: item.traceparent,
-                  };
-                outcomes[index] = target;
-                return [];
-              });
-              (await publisher.publish(messages)).forEach((outcome, at) => {
-                const { index } = messages[at]!;
-                outcomes[index] = outcome;
-                if (!isFinal(outcome)) held.add(items[index]!.key);
-              });
-            }
-            return outcomes;
-          } finally {
-            publisher.close();
-          }
+          using publisher = new Publisher(client, link, confirm, call);
+          await call.fence();
+          return await publishInOrder(publisher, items, subjectOf, call);
         }),
     };
   },
 };
+
+/** A record whose change is not final holds its later ones back. */
+async function publishInOrder(
+  publisher: Publisher,
+  items: readonly WriteItem[],
+  subjectOf: (item: WriteItem) => string | Outcome,
+  call: WriteCall,
+): Promise<Outcome[]> {
+  const outcomes = items.map(() => NOT_SENT);
+  const held = new Set<string>();
+  for (const wave of wavesOf(items)) {
+    if (call.stop.aborted || call.timeLeftMs() <= 0) break;
+    const messages: (Message & { index: number })[] = [];
+    for (const index of wave) {
+      const item = items[index]!;
+      if (held.has(item.key)) continue;
+      const { deliveryKey: id, body, traceparent } = item;
+      const subject = subjectOf(item);
+      if (typeof subject === 'string') messages.push({ index, subject, id, body, traceparent });
+      else outcomes[index] = subject;
+    }
+    (await publisher.publish(messages)).forEach((outcome, at) => {
+      const { index } = messages[at]!;
+      outcomes[index] = outcome;
+      if (!isFinal(outcome)) held.add(items[index]!.key);
+    });
+  }
+  return outcomes;
+}
 
 function subjectMaker(template: string): (item: WriteItem) => string | Outcome {
   const render = compileItemTemplate('subject', template, encodeToken);

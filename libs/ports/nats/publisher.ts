@@ -10,7 +10,7 @@ import { DELIVERED, type Outcome, refused } from '#plugin/outcome';
 import type { WriteCall } from '#plugin/sink';
 
 export type Confirm = 'stream' | 'server';
-type Message = { subject: string; id: string; body: string; traceparent?: string };
+export type Message = { subject: string; id: string; body: string; traceparent?: string };
 
 /** Silence for this long raises the question whether any stream takes the subject. */
 const QUIET_MS = 20;
@@ -88,7 +88,7 @@ export class Publisher {
     return outcomes;
   }
 
-  close(): void {
+  [Symbol.dispose](): void {
     this.link.onDenied.delete(this.#onDenied);
     this.#subscription.unsubscribe();
   }

@@ -5,6 +5,7 @@ import { outcomeOfResult } from '#connections/http-result';
 import { LIMITS } from '#documents/domain/limits';
 import { DELIVERED, type Outcome } from '#plugin/outcome';
 import type { SinkPort, WriteCall, WriteItem } from '#plugin/sink';
+import { rehearsalOf } from '../item-template.js';
 import { Refs } from './domain/refs.js';
 import { checkSink, describeSink, type HttpSinkConfig, sinkSchema } from './domain/sink-config.js';
 import { requestMaker } from './domain/sink-requests.js';
@@ -21,11 +22,10 @@ export const httpSink: SinkPort<HttpSinkConfig> = {
   describe: describeSink,
 
   rehearse(config, _, items) {
-    const refusals = items.map(requestMaker(config, undefined)).map((request) => {
-      const outcome = 'status' in request ? request : isUnderBase(request.path) ? null : OUTSIDE_BASE;
-      return outcome && 'error' in outcome ? outcome.error : null;
-    });
-    return Promise.resolve({ refusals, fields: null });
+    const requests = items
+      .map(requestMaker(config, undefined))
+      .map((request) => ('status' in request || isUnderBase(request.path) ? request : OUTSIDE_BASE));
+    return Promise.resolve(rehearsalOf(requests));
   },
 
   open(config, context) {

@@ -1,10 +1,8 @@
 import type { NatsClient } from '#connections/nats-client';
-import { checkExpression } from '#documents/domain/check-expression';
 import { closedObject, nameSchema } from '#documents/domain/schema';
-import { compileExpression } from '#expression/compile';
-import { TRANSFORM_VARIABLES } from '#plugin/kind';
 import type { SourcePort } from '#plugin/source';
 import { findingsOf } from '../findings.js';
+import { checkKeyExpression, fromProperty } from '../log-source.js';
 import { usesConnection } from '../references.js';
 import { overlaps, subjectFault } from './domain/subject.js';
 import { MessageReader } from './message-reader.js';
@@ -27,17 +25,14 @@ export const streamSource: SourcePort<StreamConfig> = {
       stream: { type: 'string', pattern: '^[^\\s.*>/\\\\\\x00-\\x1f]{1,255}$' },
       subject: { type: 'string', description: 'Reads only the subjects that match. It may have wildcards.' },
       key: { type: 'string', description: "An expression for a message's key. Its subject is item.type." },
-      from: { enum: ['start', 'now'], description: 'Where a newly installed sync starts.' },
+      from: fromProperty,
     },
     ['connection', 'stream'],
   ),
 
   validate({ subject = '>', key }) {
     const message = subjectFault(subject, true);
-    if (message) return [{ path: ['subject'], code: 'invalid_value', message }];
-    return key === undefined
-      ? []
-      : checkExpression(['key'], () => compileExpression(key, TRANSFORM_VARIABLES));
+    return message ? [{ path: ['subject'], code: 'invalid_value', message }] : checkKeyExpression({ key });
   },
 
   describe: ({ connection, stream, subject, key }) => ({

@@ -44,12 +44,11 @@ export const threadSink: SinkPort<ThreadSinkConfig, { threads: Threads }> = {
   async check({ thread: name, type }, { threads }) {
     const thread = await threads.find(name);
     const types = thread ? typesOf(thread) : [];
-    if (
+    const isTaken =
       type === undefined
         ? types.length < 2
-        : types.length === 0 || types.includes(type) || type.includes(OPEN)
-    )
-      return [];
+        : types.length === 0 || types.includes(type) || type.includes(OPEN);
+    if (isTaken) return [];
     const advice = type === undefined ? `give one of ${types.join(', ')}` : suggest(type, types);
     const message = `thread "${name}" takes only the types that it declares; ${advice}`;
     return [{ path: ['type'], code: 'invalid_value', message, warning: true }];
@@ -57,7 +56,8 @@ export const threadSink: SinkPort<ThreadSinkConfig, { threads: Threads }> = {
 
   async rehearse(config, { threads }, items) {
     const thread = await threads.find(config.thread);
-    return rehearsalOf(items.map((item) => (thread ? eventMaker(config)(thread, item) : {})));
+    const toEvent = eventMaker(config);
+    return rehearsalOf(items.map((item) => (thread ? toEvent(thread, item) : {})));
   },
 
   open(config, { threads }) {

@@ -1,13 +1,11 @@
-import { checkExpression } from '#documents/domain/check-expression';
 import { closedObject, nameSchema } from '#documents/domain/schema';
-import { compileExpression } from '#expression/compile';
 import type { Json } from '#expression/json';
-import { TRANSFORM_VARIABLES } from '#plugin/kind';
 import type { SourcePort } from '#plugin/source';
 import { asThreadCursor, cursorAfter } from '#threads/domain/cursor';
 import { countEvents } from '#threads/store/batches';
 import { firstSince, tailOf, threadState } from '#threads/store/streams';
 import type { Threads } from '#threads/threads';
+import { checkKeyExpression, fromProperty } from '../log-source.js';
 import { ThreadReader } from './thread-reader.js';
 
 type ThreadSourceConfig = { thread: string; type?: string; key?: string; from?: 'start' | 'now' };
@@ -20,13 +18,12 @@ export const threadSource: SourcePort<ThreadSourceConfig, { threads: Threads }> 
       thread: nameSchema,
       type: { type: 'string', description: 'Reads only events of this type, and deletes that have none.' },
       key: { type: 'string', description: 'An expression for the key of events that bring none.' },
-      from: { enum: ['start', 'now'], description: 'Where a newly installed sync starts.' },
+      from: fromProperty,
     },
     ['thread'],
   ),
 
-  validate: ({ key }) =>
-    key === undefined ? [] : checkExpression(['key'], () => compileExpression(key, TRANSFORM_VARIABLES)),
+  validate: checkKeyExpression,
 
   describe: ({ thread, type, key }) => ({
     references: [{ collection: 'threads', name: thread, path: ['thread'] }],

@@ -9,6 +9,7 @@ import type { RunState } from '#workflow/runs/domain/run';
 import { errorOf, outputsOf, summaryOf } from '#workflow/runs/domain/views';
 import { RunLog } from '#workflow/runs/run-log';
 import { countEndings, type EndingQuery, numberEndings, readEndings } from '#workflow/runs/store/endings';
+import { fromProperty } from '../log-source.js';
 
 type Config = { workflow?: string; from?: 'start' | 'now' };
 type Context = SourceContext & { threads: Threads };
@@ -25,7 +26,7 @@ export const runsSource: SourcePort<Config, Context> = {
       ...nameSchema,
       description: 'By default, every workflow that the execution subject may read.',
     },
-    from: { enum: ['start', 'now'], description: 'Where a newly installed sync starts.' },
+    from: fromProperty,
   }),
 
   describe: ({ workflow }) => ({

@@ -40,9 +40,8 @@ export async function select(
   const named = (names: string | string[] | undefined, field: string) =>
     [names ?? []].flat().flatMap((name, index) => {
       const path: Path = Array.isArray(names) ? [field, index] : [field];
-      const other = () => suggest(name, [...byName.keys()]);
       if (!byName.has(name)) {
-        const message = `${relation.sql} has no column ${quote(name)}: ${other()}`;
+        const message = `${relation.sql} has no column ${quote(name)}: ${suggest(name, [...byName.keys()])}`;
         findings.push({ path, code: 'column_missing', message });
       }
       return byName.get(name) ?? [];

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { LIMITS } from '#documents/domain/limits';
 import { shown, tempFolder } from '../../../test/support/folders.js';
 import { csvHeader, csvLines } from './domain/csv-lines.js';
@@ -186,6 +186,14 @@ describe('bad rows', () => {
       expect(await source.puller.listKeys()).toContain('1');
     },
   );
+
+  it('do not include one just within a size limit that lies at the edge of a read', async () => {
+    const { rowBytes } = LIMITS;
+    onTestFinished(() => void Object.assign(LIMITS, { rowBytes }));
+    LIMITS.rowBytes = 65_535;
+    const rows = await read(lines('id,v', `1,${'x'.repeat(300)}`, `2,${'x'.repeat(65_500)}`, '3,a', '4,b'));
+    expect(rows.map((row) => row.id ?? row)).toEqual(['1', '2', '3', '4']);
+  });
 
   it('keep their line after a long one whose CRLF lies across two reads', async () => {
     const long = 'x'.repeat(LIMITS.rowBytes + 2 * 65_536 - 1);

@@ -117,8 +117,8 @@ export class OpenFile {
     if (!format) return { rows: [], next: null };
     const offset = from?.offset ?? format.start;
     const base = Math.max(0, offset - ANCHOR_BYTES);
-    for (let length = WINDOW_BYTES; ; length *= 4) {
-      length = Math.min(length, LIMITS.rowBytes + WINDOW_BYTES);
+    const longest = LIMITS.rowBytes + WINDOW_BYTES;
+    for (let length = WINDOW_BYTES; ; length = Math.min(4 * length, longest)) {
       // One read takes the anchor and the rows, so both are of the same version.
       const text = await readBytes(this.handle, base, length);
       if (from && from.anchor !== this.#anchor(text, offset - base)) throw new Replaced();
@@ -130,8 +130,7 @@ export class OpenFile {
       }
       let line = from?.line ?? format.startLine;
       if (spans.length === 0 && !isAtEnd) {
-        if (length > LIMITS.rowBytes)
-          return this.#passLongLine(offset, line, text.slice(offset - base, 1000));
+        if (length === longest) return this.#passLongLine(offset, line, text.slice(offset - base, 1000));
         continue;
       }
       const rows: Row[] = [];

@@ -7,7 +7,7 @@ import { isName } from '#documents/domain/schema';
 import { type Evaluate, ExpressionError, type Scope } from '#expression/compile';
 import { Failure } from '#expression/error';
 import type { HostFunction } from '#expression/host';
-import { approximate, canonicalJson, type Json } from '#expression/json';
+import { approximate, canonicalJson, type Json, stringifyJson } from '#expression/json';
 import { NAME_RULE, recordName } from './domain/record.js';
 import { findRecords, listRecords, type RecordQuestion } from './store/read-records.js';
 
@@ -23,25 +23,32 @@ const tooMuch = () =>
     `An expression may read ${MOST_RECORDS} records or 32 MiB, in ${MOST_PASSES} rounds of lookups.`,
   );
 
+interface Loaded {
+  value: Json;
+  bytes: number;
+}
+
+const measured = (value: Json): Loaded => ({ value, bytes: stringifyJson(value).length });
+
 /** Reads records for many expressions at once. */
 export class DataReader {
   readonly #records = new Batcher((questions: RecordQuestion[]) => findRecords(this.database, questions));
 
   constructor(private readonly database: Queryable) {}
 
-  async record(question: RecordQuestion): Promise<{ value: Json; bytes: number }> {
+  async record(question: RecordQuestion): Promise<Loaded> {
     const found = isName(question.model) ? await this.#records.add(question) : undefined;
     if (found === 'later') return this.record(question);
     if (!found) throw notFound('models', question.model);
     return { value: found.record && { ...found.record }, bytes: found.bytes };
   }
 
-  async list(principal: string, name: string): Promise<{ value: Json; bytes: number }> {
+  async list(principal: string, name: string): Promise<Loaded> {
     const { id } = await requireLevel(this.database, principal, 'read', { collection: 'models', name });
     const { items, next } = await listRecords(this.database, id, { limit: MOST_RECORDS });
     if (next !== null)
       throw new Problem(422, 'too_much_data', `data.list() gives at most ${MOST_RECORDS} records or 8 MiB.`);
-    return { value: items.map((record) => ({ ...record })), bytes: 0 };
+    return measured(items.map((record) => ({ ...record })));
   }
 }
 
@@ -61,7 +68,7 @@ export class DataView {
   reads = new Set<string>();
   sawMissing = false;
   readonly #loaded = new Map<string, Json>();
-  #lacking = new Map<string, () => Promise<{ value: Json; bytes: number }>>();
+  #lacking = new Map<string, () => Promise<Loaded>>();
   #bytes = 0;
   #pass = 0;
   readonly #functions: Record<string, HostFunction>;
@@ -78,7 +85,7 @@ export class DataView {
       'data.version': (model, name, version) => record(model, name, versionOf(version)),
       'data.list': (model) => this.#read(['list', model], () => reader.list(principal, textOf(model))),
       'model.method': (model, method, inputs = {}) => {
-        const call = async () => ({ value: await ask!(textOf(model), textOf(method), inputs), bytes: 0 });
+        const call = async () => measured(await ask!(textOf(model), textOf(method), inputs));
         // A pass that lacks something runs on a guess, and a guess must not reach the outside.
         return this.#read(['method', model, method, inputs], this.#lacking.size === 0 ? call : null);
       },
@@ -104,7 +111,7 @@ export class DataView {
     throw tooMuch();
   }
 
-  #read(question: Json[], load: (() => Promise<{ value: Json; bytes: number }>) | null): Json {
+  #read(question: Json[], load: (() => Promise<Loaded>) | null): Json {
     const key = canonicalJson(question);
     const value = this.#loaded.get(key);
     this.reads.add(key);

@@ -6,7 +6,8 @@ import { Principals } from '#access/principals';
 import { requireLevel } from '#access/rights';
 import { Database } from '#database/database';
 import { Documents } from '#documents/documents';
-import { API, BodyBytes, type Bytes, Caller, pageByName } from './http.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { API, Caller, pageByName } from './http.js';
 import { GrantRequest, ListQuery, PrincipalRequest, readJsonBody, readRequest } from './requests.js';
 
 interface GrantRoute {

@@ -13,7 +13,8 @@ import { Previews } from '#automation/previews/previews';
 import { describeCatalog } from '#catalog/describe';
 import { Catalog } from '#plugin/catalog';
 import { Threads } from '#threads/threads';
-import { API, BodyBytes, type Bytes, Caller } from './http.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { API, Caller } from './http.js';
 import { LedgerQuery, PreviewRequest, readJsonBody, readRequest, SamplesRequest } from './requests.js';
 import { ActivityQuery, OverviewQuery } from './watch-requests.js';
 

@@ -7,7 +7,8 @@ import { Commands } from '#automation/commands/commands';
 import { subjects } from '#bus/subjects';
 import { Database } from '#database/database';
 import { OnPublicBus } from '#host/bus-transport';
-import { API, BodyBytes, type Bytes, Caller } from './http.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { API, Caller } from './http.js';
 import { CommandMessage, CommandRequest, HistoryQuery, readJsonBody, readRequest } from './requests.js';
 
 @Controller(`${API}/automations/:name/commands`)

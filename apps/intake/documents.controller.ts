@@ -2,7 +2,8 @@ import { Controller, Delete, Get, HttpCode, Param, Post, Query, Res } from '@nes
 import type { FastifyReply } from 'fastify';
 import type { Principal } from '#access/entities';
 import { Documents } from '#documents/documents';
-import { API, BodyBytes, type Bytes, Caller, pageByName } from './http.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { API, Caller, pageByName } from './http.js';
 import { ApplyRequest, DeleteQuery, ListQuery, readJsonBody, readRequest } from './requests.js';
 
 @Controller(API)

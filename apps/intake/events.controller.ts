@@ -2,10 +2,11 @@ import { Controller, Get, Headers, HttpCode, Param, Post, Query } from '@nestjs/
 import { notFound } from '#access/domain/level';
 import type { Principal } from '#access/entities';
 import { requireLevel } from '#access/rights';
+import { recentEvents } from '#ports/thread/recent-events';
 import { appendEvents } from '#threads/append';
 import { Threads } from '#threads/threads';
-import { API, BodyBytes, type Bytes, Caller } from './http.js';
-import { recentEvents } from './recent-events.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { API, Caller } from './http.js';
 import { readRequest } from './requests.js';
 import { ThreadEventsQuery } from './watch-requests.js';
 

@@ -2,7 +2,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Controller, Headers, HttpCode, Param, Post } from '@nestjs/common';
 import { flatHeaders } from '#connections/domain/headers';
 import { Webhooks } from '#threads/webhooks';
-import { BodyBytes, type Bytes, HOOK_ROUTES } from './http.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { HOOK_ROUTES } from './http.js';
 
 @Controller()
 export class HooksController {

@@ -1,17 +1,23 @@
 import { Problem } from '#client/problem';
-import { describeBytes, exceedsBytes, LIMITS } from '#documents/domain/limits';
+import { describeBytes, LIMITS } from '#documents/domain/limits';
 import { isJsonObject, type JsonObject, parseJson } from '#expression/json';
 import { collectGarbage } from '#host/heap';
 import { MalformedInput, type RawValue, ValueSplitter } from '#threads/domain/split-values';
-import { type Bytes, LARGE_BYTES } from './http.js';
+import { type Bytes, LARGE_BYTES } from './body-bytes.js';
 
 const notOneObject = () => new Problem(400, 'invalid_request', 'The body must be one JSON object.');
+
+/** What a request's class may say of its body. */
+export interface BodyRules {
+  /** By default it must fit the one NATS message in which the request is passed on. */
+  maxBytes?: number;
+  mayBeEmpty?: boolean;
+}
 
 /** Measures a body as it arrives, and parses it only once it is known to be within every limit. */
 export async function readJsonObject(
   body: Bytes | Uint8Array[],
-  maxBytes: number,
-  mayBeEmpty = false,
+  { maxBytes = LIMITS.messageBytes, mayBeEmpty = false }: BodyRules,
 ): Promise<JsonObject> {
   const splitter = new ValueSplitter({ opensArrays: false });
   const values: RawValue[] = [];
@@ -30,8 +36,7 @@ export async function readJsonObject(
     if (size === 0 && mayBeEmpty) return {};
     if (values.push(...splitter.end()) !== 1) throw notOneObject();
     const { text } = values[0]!;
-    // Measuring joins the text's pieces, whose room the parsed value can then take.
-    if (exceedsBytes(text, LARGE_BYTES)) collectGarbage();
+    if (size > LARGE_BYTES) freePieces(text);
     const value = parseJson(text);
     if (!isJsonObject(value)) throw notOneObject();
     return value;
@@ -47,4 +52,10 @@ export async function readJsonObject(
       'it has a token that JSON does not allow, such as an unquoted string';
     throw new Problem(400, 'invalid_json', `The body is not usable JSON: ${cause}`);
   }
+}
+
+/** V8 joins a text that was built from pieces when it is first measured. The parsed value can then take their room. */
+function freePieces(text: string): void {
+  Buffer.byteLength(text);
+  collectGarbage();
 }

@@ -16,18 +16,19 @@ import { REQUEST_ID } from '#automation/commands/store/records';
 import { LEDGER_CURSOR } from '#automation/ledger/store/list-entries';
 import type { Level } from '#client/answers';
 import { Problem } from '#client/problem';
-import { LIMITS } from '#documents/domain/limits';
 import { quote, suggest } from '#documents/domain/wording';
 import type { Json, JsonObject } from '#expression/json';
 import { IsWholeNumber } from '#host/settings';
-import type { Bytes } from './http.js';
-import { readJsonObject } from './json-body.js';
+import type { Bytes } from './body-bytes.js';
+import { type BodyRules, readJsonObject } from './json-body.js';
 
 export const IsRequestId = () =>
   Matches(REQUEST_ID, { message: '$property must be 1 to 200 printable ASCII characters' });
 export const AFTER = { message: '$property must be the "next" of an earlier answer' };
 
 export class ApplyRequest {
+  static readonly maxBytes = Infinity;
+
   @IsArray()
   documents!: Json[];
 
@@ -81,7 +82,9 @@ export class PreviewRequest {
   @IsOptional()
   @IsISO8601()
   after: string | undefined;
-  @IsBoolean() call = false;
+
+  @IsBoolean()
+  call = false;
 }
 
 export class PrincipalRequest {
@@ -154,16 +157,8 @@ export function readRequest<T extends object>(Type: new () => T, given: object):
 }
 
 export async function readJsonBody<T extends object>(
-  Type: new () => T,
+  Type: (new () => T) & BodyRules,
   body: Bytes | Uint8Array[],
 ): Promise<T> {
-  // Only an apply may be large. Any other request is passed on in one NATS message.
-  return readRequest(
-    Type,
-    await readJsonObject(
-      body,
-      Type.prototype === ApplyRequest.prototype ? Infinity : LIMITS.messageBytes,
-      'mayBeEmpty' in Type,
-    ),
-  );
+  return readRequest(Type, await readJsonObject(body, Type));
 }

@@ -4,7 +4,8 @@ import { requireLevel } from '#access/rights';
 import { Database } from '#database/database';
 import { listRecords } from '#models/store/read-records';
 import { Runs } from '#workflow/runs/runs';
-import { API, BodyBytes, type Bytes, Caller } from './http.js';
+import { BodyBytes, type Bytes } from './body-bytes.js';
+import { API, Caller } from './http.js';
 import { readJsonBody, readRequest } from './requests.js';
 import {
   DataQuery,

@@ -2,7 +2,7 @@ import { IsIn, IsOptional, IsString, Matches } from 'class-validator';
 import { WINDOWS } from '#automation/activity/domain/series';
 import { OVERVIEW_CURSOR } from '#automation/activity/store/read-overview';
 import type { ActivityWindow, OverviewFilter } from '#client/watch-answers';
-import { EVENT_CURSOR } from './recent-events.js';
+import { EVENT_CURSOR } from '#ports/thread/recent-events';
 import { AFTER, PageQuery } from './requests.js';
 
 export class OverviewQuery extends PageQuery {

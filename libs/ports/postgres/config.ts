@@ -34,7 +34,7 @@ export function uncheckable(error: unknown): Finding[] {
   const { code, message } = error;
   if (code === 'table_missing') return [{ path: ['table'], code, message }];
   if (!/_(?:down|timeout)$/.test(code)) return [{ path: ['connection'], code, message }];
-  const unchecked = `${message}. The table could not be checked; the sync waits until the database answers`;
+  const unchecked = `${message.replace(/\.$/, '')}. The table could not be checked; the sync waits until the database answers`;
   return [{ path: ['connection'], code, message: unchecked, warning: true }];
 }
 

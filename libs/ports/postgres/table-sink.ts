@@ -8,7 +8,7 @@ import { rehearse } from './rehearse.js';
 import { TableWriter } from './table-writer.js';
 import { describeTable, type Mode } from './table.js';
 
-export type TableSinkConfig = { connection: string; table: string; key: string | string[]; mode?: Mode };
+type TableSinkConfig = { connection: string; table: string; key: string | string[]; mode?: Mode };
 
 export const tableSink: SinkPort<TableSinkConfig> = {
   name: 'postgres.table',

@@ -2,10 +2,10 @@ import { bufferOf } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { List } from '#client/answers';
 import type { StoredEvent } from '#client/watch-answers';
-import { type Unpacked, unpackLines, unpackPublished } from '#ports/thread/unpack';
 import { toNanoseconds } from '#threads/domain/cursor';
 import { streamOf, threadState } from '#threads/store/streams';
 import type { Thread, Threads } from '#threads/threads';
+import { type Unpacked, unpackLines, unpackPublished } from './unpack.js';
 
 export const EVENT_CURSOR = /^\d{1,15}\.\d{1,9}$/;
 

@@ -6,6 +6,9 @@ import { Failure } from './failure.js';
 import { print, printJson } from './terminal/output.js';
 import { during } from './terminal/progress.js';
 
+/** Not 500, which may be the stored outcome of a command. */
+const OUTAGE_STATUSES = [502, 503, 504];
+
 export interface CommandOptions {
   requestId?: string;
   json: boolean;
@@ -29,24 +32,33 @@ export async function control(
   send: (requestId: string) => Promise<CommandAnswer>,
   requestId: string = randomUUID(),
 ): Promise<CommandAnswer> {
-  const answer = await during('Waiting for the dispatcher', () =>
-    repeatable(
-      requestId,
-      untilApplied(() => send(requestId)),
-    ),
-  );
+  let isStored = false;
+  const ask = async () => {
+    const answer = await repeatable(requestId, send(requestId), isStored);
+    isStored = true;
+    return answer;
+  };
+  const answer = await during('Waiting for the dispatcher', () => untilApplied(ask));
   if (answer.state === 'applied') return answer;
   throw inDoubt('command_pending', 'The command is stored, but no dispatcher has applied it yet.', requestId);
 }
 
-/** Awaits a request that carries `requestId`. If its answer is lost, it says how to ask again safely. */
-export async function repeatable<Answer>(requestId: string, request: Promise<Answer>): Promise<Answer> {
+/**
+ * Awaits a request that carries `requestId`. If an outage leaves its outcome unknown, it says how to ask again safely.
+ * Only one that never reached the server is in no doubt, unless an earlier try `isStored`.
+ */
+export async function repeatable<Answer>(
+  requestId: string,
+  request: Promise<Answer>,
+  isStored = false,
+): Promise<Answer> {
   try {
     return await request;
   } catch (error) {
-    throw error instanceof Problem && error.code === 'no_answer'
-      ? inDoubt(error.code, error.message, requestId)
-      : error;
+    if (!(error instanceof Problem) || !OUTAGE_STATUSES.includes(error.status)) throw error;
+    throw error.code === 'server_unreachable' && !isStored
+      ? error
+      : inDoubt(error.code, error.message, requestId);
   }
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { createRequire, registerHooks } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { assertKind } from '#automation/kinds/domain/assert-kind';
@@ -36,11 +36,22 @@ export async function loadCatalog(plugins: string): Promise<Catalog> {
   return catalog;
 }
 
-/** A path or a package name, as seen from the working directory. */
+/** The file of a path or a package name, as seen from the working directory. */
+function fileOf(specifier: string): string {
+  // Only `require` resolves from a folder of our choice, and it passes over what a package exports for `import`.
+  const hooks = registerHooks({
+    resolve: (name, context, next) =>
+      next(name, { ...context, conditions: [...context.conditions, 'import'] }),
+  });
+  try {
+    return createRequire(resolve('index.js')).resolve(existsSync(specifier) ? resolve(specifier) : specifier);
+  } finally {
+    hooks.deregister();
+  }
+}
+
 async function importPlugin(specifier: string): Promise<Plugin> {
-  const here = createRequire(resolve('index.js'));
-  const file = here.resolve(existsSync(specifier) ? resolve(specifier) : specifier);
-  const { default: plugin } = (await import(pathToFileURL(file).href)) as {
+  const { default: plugin } = (await import(pathToFileURL(fileOf(specifier)).href)) as {
     default?: Record<string, unknown>;
   };
   const given = Object.entries(plugin ?? {});

@@ -218,6 +218,20 @@ describe('pawl emit', () => {
     });
   });
 
+  it.each([
+    ['stray', 'a stray bracket', Buffer.from('}\n')],
+    ['garbled', 'bytes that are not UTF-8', Buffer.from([0xff, 0x0a])],
+  ])('with --follow sends to %s the events that arrive together with %s', async (name, _case, bad) => {
+    await declare(name);
+    const { child, done } = start(`emit ${name} --follow`);
+    child.stdin.write(Buffer.concat([Buffer.from(event('a') + event('b')), bad]));
+    expect(await done).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/<stdin>:3: [^]*2 events were appended/),
+    });
+    await expect.poll(() => keysOf(name)).toEqual(['a', 'b']);
+  });
+
   it("brings GitHub's real webhook payloads into a jsonb column unchanged", async () => {
     await declare('github');
     const hooks: { examples: unknown[] }[] = createRequire(import.meta.url)('@octokit/webhooks-examples');

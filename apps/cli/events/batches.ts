@@ -12,18 +12,40 @@ export interface Batch {
 
 /** Large enough that a request's fixed costs vanish, and far below the server's limit of 32 MiB. */
 const BATCH_CHARACTERS = 2 * 1024 * 1024;
+const NEWLINE = 0x0a;
 
-/** The values that each chunk completes. Wrapping a value takes one of the levels that the server allows. */
+/** Wrapping a value takes one of the levels that the server allows. */
+const splitterFor = (wrapped: boolean) =>
+  new ValueSplitter({ maxDepth: LIMITS.jsonDepth - (wrapped ? 1 : 0) });
+
+/** The values that each chunk completes. */
 export async function* valuesOf(
   chunks: Chunks,
   wrapped: boolean,
   onRead?: (bytes: number) => void,
 ): AsyncGenerator<RawValue[]> {
-  const splitter = new ValueSplitter({ maxDepth: LIMITS.jsonDepth - (wrapped ? 1 : 0) });
+  const splitter = splitterFor(wrapped);
   let bytes = 0;
   for await (const chunk of chunks) {
     yield splitter.push(chunk);
     onRead?.((bytes += chunk.length));
+  }
+  yield splitter.end();
+}
+
+/** The same, but a line that cannot be split does not take the earlier lines of its chunk with it. */
+export async function* valuesUpToFault(chunks: Chunks, wrapped: boolean): AsyncGenerator<RawValue[]> {
+  const splitter = splitterFor(wrapped);
+  for await (const chunk of chunks) {
+    const byLine: RawValue[][] = [];
+    try {
+      for (let start = 0, end = 0; start < chunk.length; start = end) {
+        end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+        byLine.push(splitter.push(chunk.subarray(start, end)));
+      }
+    } finally {
+      yield byLine.flat();
+    }
   }
   yield splitter.end();
 }

@@ -4,7 +4,7 @@ import { interruption } from '../interruption.js';
 import { count, counted } from '../terminal/format.js';
 import { during } from '../terminal/progress.js';
 import type { Appender } from './appender.js';
-import { batchesOf, valuesOf } from './batches.js';
+import { batchesOf, valuesOf, valuesUpToFault } from './batches.js';
 import { type EventShape, eventText } from './event-text.js';
 import { type Input, keep, openFile } from './input.js';
 
@@ -42,7 +42,8 @@ export async function checkThenSend(
 
 /** Runs until standard input ends or a signal arrives, and both are a success. */
 export async function sendAsItArrives({ appender, shape, check }: Emission): Promise<void> {
-  const batches = batchesOf(valuesOf(addAbortSignal(interruption(), process.stdin), shape.data), check, true);
+  const values = valuesUpToFault(addAbortSignal(interruption(), process.stdin), shape.data);
+  const batches = batchesOf(values, check, true);
   try {
     // A redrawn line would erase what is being typed.
     if (process.stdin.isTTY) await appender.send(batches, () => undefined);

@@ -40,6 +40,10 @@ describe('reading documents', () => {
     expect(parse(`${lines.join('\n')}\n`).json).toBe(stringifyJson([parseJson(text)]));
   });
 
+  it('reads back a key named <<, which is no merge', () => {
+    expect(parse(yamlView({ '<<': { a: 1 }, b: 2 }).join('\n')).json).toBe('[{"<<":{"a":1},"b":2}]');
+  });
+
   it.each([
     ['a tab', 'a:\n\tb: 1', 2, 'tab'],
     ['a repeated key', 'kind: a\nname: b\nkind: c', 3, 'twice'],

@@ -1,4 +1,4 @@
-import { Document, type ScalarTag } from 'yaml';
+import { Document, Scalar, type ScalarTag, visit } from 'yaml';
 import { ExactNumber, type Json, stringifyJson } from '#expression/json';
 
 const EXACT_NUMBER: ScalarTag = {
@@ -11,5 +11,12 @@ const EXACT_NUMBER: ScalarTag = {
 
 /** A tree whose text reads back as the same value. */
 export function yamlTreeOf(value: Json): Document {
-  return new Document(value, { customTags: [EXACT_NUMBER], aliasDuplicateObjects: false });
+  const tree = new Document(value, { customTags: [EXACT_NUMBER], aliasDuplicateObjects: false });
+  visit(tree, {
+    Scalar(place, node) {
+      // Without quotes, this key would be read as a merge.
+      if (place === 'key' && node.value === '<<') node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return tree;
 }

@@ -18,3 +18,8 @@ it.each([
 ])('an input of %j reads %s as %s', (schema, text, expected) => {
   expect(stringifyJson(typedInputs(new Map([['k', text]]), { properties: { k: schema } }).k)).toBe(expected);
 });
+
+it('reads an input named constructor as it does any other', () => {
+  const inputs = typedInputs(new Map([['constructor', '7']]), { additionalProperties: { type: 'string' } });
+  expect(stringifyJson(inputs)).toBe('{"constructor":"7"}');
+});

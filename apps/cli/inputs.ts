@@ -1,13 +1,12 @@
 import { listIn, objectIn } from '#client/json-parts';
-import { type Json, type JsonObject, parseJson } from '#expression/json';
+import { type Json, type JsonObject, memberOf, parseJson } from '#expression/json';
 
 /** Values of `--input key=value`: text where the schema takes text, so that `007` and `true` survive; else JSON. */
 export function typedInputs(given: Map<string, string>, schema: JsonObject): JsonObject {
-  const properties = objectIn(schema.properties);
   return Object.fromEntries(
     [...given].map(([key, text]) => [
       key,
-      typed(text, objectIn(properties[key] ?? schema.additionalProperties)),
+      typed(text, objectIn(memberOf(schema.properties, key) ?? schema.additionalProperties)),
     ]),
   );
 }

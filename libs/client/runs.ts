@@ -16,13 +16,7 @@ export function stateOf({ status, reason }: StepEntry): StepState {
 export type Entries<Entry = StepEntry> = [Entry, ...Entry[]];
 
 export function byStep<Entry extends { name: string }>(entries: Entry[]): Entries<Entry>[] {
-  const steps = new Map<string, Entries<Entry>>();
-  for (const entry of entries) {
-    const step = steps.get(entry.name);
-    if (step) step.push(entry);
-    else steps.set(entry.name, [entry]);
-  }
-  return [...steps.values()];
+  return [...Map.groupBy(entries, ({ name }) => name).values()] as Entries<Entry>[];
 }
 
 /** How often each word occurs, in the given order. Those that do not are left out. */

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempDisposableSync, readdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '#documents/domain/wording';
@@ -39,19 +39,16 @@ export class PrivateApt {
     { sources, platform, signal }: { sources: AptSource[]; platform: Platform; signal?: AbortSignal },
     work: (apt: PrivateApt) => Promise<T>,
   ): Promise<T> {
-    const apt = new PrivateApt(mkdtempSync(join(tmpdir(), 'pawl-apt-')), signal);
-    try {
-      apt.configure(sources, platform);
-      // One bad source need not matter. Its list is dropped, and its error explains a later failure.
-      const updateError = await apt
-        .run('apt-get', ['update', '--error-on=any'])
-        .then(() => undefined, messageOf);
-      return await work(apt).catch((error: unknown) => {
-        throw updateError ? new Error(`${messageOf(error)}\n${updateError}`) : error;
-      });
-    } finally {
-      rmSync(apt.dir, { recursive: true, force: true });
-    }
+    using folder = mkdtempDisposableSync(join(tmpdir(), 'pawl-apt-'));
+    const apt = new PrivateApt(folder.path, signal);
+    apt.configure(sources, platform);
+    // One bad source need not matter. Its list is dropped, and its error explains a later failure.
+    const updateError = await apt
+      .run('apt-get', ['update', '--error-on=any'])
+      .then(() => undefined, messageOf);
+    return await work(apt).catch((error: unknown) => {
+      throw updateError ? new Error(`${messageOf(error)}\n${updateError}`) : error;
+    });
   }
 
   run(program: 'apt-get' | 'apt-cache', args: string[]): Promise<string> {

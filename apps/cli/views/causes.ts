@@ -19,16 +19,12 @@ export function causesView<Item>(
   causeOf: (item: Item) => Cause,
   view: (group: [Item, ...Item[]], message: string) => string[],
 ): string[] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
+  const groups = Map.groupBy(items, (item) => {
     const { kind, message, subject } = causeOf(item);
     const words = message.slice(0, LONGEST_CAUSE).split(/([^\w-]+)/);
-    const id = `${kind} ${words.map((word) => (word === subject || /\d/.test(word) ? '#' : word)).join('')}`;
-    const group = groups.get(id);
-    if (group) group.push(item);
-    else groups.set(id, [item]);
-  }
-  const ranked = [...groups.values()].sort((a, b) => b.length - a.length);
+    return `${kind} ${words.map((word) => (word === subject || /\d/.test(word) ? '#' : word)).join('')}`;
+  });
+  const ranked = ([...groups.values()] as [Item, ...Item[]][]).sort((a, b) => b.length - a.length);
   const lines = ranked
     .slice(0, CAUSES_SHOWN)
     .flatMap((group) => view(group, inert(clip(causeOf(group[0]).message, LONGEST_CAUSE))));

@@ -61,12 +61,11 @@ function withProgress(error: Error, appender: Appender, hint: string | undefined
       hint,
     });
   }
-  if (error instanceof Failure && error.details.appended !== undefined) return error;
-  const { code, message } =
-    error instanceof Failure
-      ? error
-      : error.name === 'AbortError'
-        ? { code: 'interrupted', message: 'Interrupted.' }
-        : { code: 'failed', message: error.message };
-  return new Failure(code, `${message}\n${appender.progressText()}`, { appended });
+  const failure = (code: string, message: string) =>
+    new Failure(code, `${message}\n${appender.progressText()}`, { appended });
+  if (error instanceof Failure)
+    return error.details.appended === undefined ? failure(error.code, error.message) : error;
+  return error.name === 'AbortError'
+    ? failure('interrupted', 'Interrupted.')
+    : failure('failed', error.message);
 }

@@ -28,9 +28,7 @@ export async function ledger(name: string, { json, limit, ...query }: LedgerOpti
 
   const now = Date.now();
   const shown = items.slice(0, rows);
-  const sections = [
-    one ? shown.flatMap((entry) => [...fullEntry(entry, now), '']).slice(0, -1) : entriesView(shown, now),
-  ];
+  const sections = [one ? paragraphs(shown.map((entry) => fullEntry(entry, now))) : entriesView(shown, now)];
   if (next !== null || shown.length < items.length) {
     const total = next === null ? count(items.length) : await totalText(client, name, query, items.length);
     sections.push([paint.dim(`${count(shown.length)} of ${total} shown. --limit shows more.`)]);

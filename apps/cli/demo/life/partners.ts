@@ -15,7 +15,8 @@ export async function startPartners(): Promise<{ url: string; close(): void }> {
   const counts = new Map<string, number>();
 
   function answer(path: string, body: Record<string, unknown>): Answer {
-    const nth = counts.set(path, (counts.get(path) ?? 0) + 1).get(path)!;
+    const nth = (counts.get(path) ?? 0) + 1;
+    counts.set(path, nth);
     if (path === '/picks' && (Date.now() - started) % CYCLE_MS > CYCLE_MS - OUTAGE_MS)
       return [503, { error: 'stocktaking' }];
     if (path === '/texts' && nth % 1500 === 5) return [500, { error: 'the carrier did not confirm' }];

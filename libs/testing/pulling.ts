@@ -69,11 +69,10 @@ export class Puller {
     const keys: string[] = [];
     for (let cursor: Json = null, parts = 0; parts < MOST_PAGES; parts++) {
       const open = this.port.open(this.#config, { ...this.#context, reader: null });
-      const pull = { cursor, limit: 4, maxBytes: 1 << 20, waitMs: 0, signal: AbortSignal.timeout(20_000) };
-      const part: KeyPage = await open.pullKeys!(pull).finally(() => open.close());
+      const part: KeyPage = await open.pullKeys!(pullOf({ cursor, limit: 4 })).finally(() => open.close());
       keys.push(...part.keys);
       if (part.done) return keys;
-      cursor = JSON.parse(JSON.stringify(part.cursor)) as Json;
+      cursor = asStored(part.cursor);
     }
     return assert.fail(`The listing is not done after ${MOST_PAGES} parts.`);
   }
@@ -86,8 +85,7 @@ export class Puller {
 }
 
 async function pullPage(open: Pullable, options: Partial<Pull>, hasOwnPages: boolean): Promise<LoadedPage> {
-  const signal = AbortSignal.timeout(20_000);
-  const pull = { cursor: null, limit: 1000, maxBytes: 1 << 20, waitMs: 0, signal, ...options };
+  const pull = pullOf(options);
   const page = await open.pull(pull);
   assert.equal(
     new Set(page.items.map(({ change }) => change)).size,
@@ -103,8 +101,17 @@ async function pullPage(open: Pullable, options: Partial<Pull>, hasOwnPages: boo
     if (item) assert.equal(item.change, entry.change);
     return item ?? [];
   });
-  // The engine stores a cursor as JSON.
-  return { ...page, items, cursor: JSON.parse(JSON.stringify(page.cursor)) as Json };
+  return { ...page, items, cursor: asStored(page.cursor) };
+}
+
+function pullOf(options: Partial<Pull>): Pull {
+  const signal = AbortSignal.timeout(20_000);
+  return { cursor: null, limit: 1000, maxBytes: 1 << 20, waitMs: 0, signal, ...options };
+}
+
+/** The engine stores a cursor as JSON. */
+function asStored(cursor: Json): Json {
+  return JSON.parse(JSON.stringify(cursor)) as Json;
 }
 
 /** A source that knows no time for a change gives that of the read, so reads are compared without it. */

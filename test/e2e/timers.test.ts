@@ -80,6 +80,22 @@ it('takes an edited schedule at once, and keeps a removed one only while its led
   ]);
 });
 
+it('does not fire a schedule again that is only written differently', async () => {
+  const endpoint = await startEndpoint();
+  const past = { name: 'past', once: '2020-01-01T01:00:00+01:00', timezone: 'Europe/Berlin' };
+  const { name, document, drives } = await timerSync(endpoint, [past, { name: 'hourly', interval: '60m' }]);
+  await system.until(name, { delivered: 1 });
+  const { next_firings } = (await drives())[1];
+  const schedules = [
+    { name: 'past', once: '2020-01-01T00:00:00Z' },
+    { name: 'hourly', interval: '1h' },
+  ];
+  await system.client.apply([{ ...document, schedules }]);
+  await expect.poll(drives).toMatchObject([{}, {}, { name: 'past', next_due_at: null, next_firings: [] }]);
+  expect(endpoint.accepted).toHaveLength(1);
+  expect((await drives())[1]).toMatchObject({ name: 'hourly', next_firings });
+});
+
 it('keeps an occurrence that was due while its destination was down, and then catches up with the latest', async () => {
   const endpoint = await new Endpoint().listen();
   await endpoint.close();

@@ -54,9 +54,11 @@ export function compileCadence({ interval, ticker, cron, once, timezone = 'UTC' 
   return interval ? (after) => after + period : (after) => (Math.floor(after / period) + 1) * period;
 }
 
-/** Changes whenever the occurrences would. */
-export function cadenceIdentity(cadence: Cadence): string {
-  return JSON.stringify([...FORMS.map((form) => cadence[form]), cadence.timezone]);
+/** Changes whenever the occurrences would, and not when a duration or an instant is only written another way. */
+export function cadenceIdentity({ interval, ticker, cron, once, timezone = 'UTC' }: Cadence): string {
+  if (cron !== undefined) return `cron ${cron.trim().split(/\s+/).join(' ')} ${timezone}`;
+  if (once !== undefined) return `once ${parseInstant(once)}`;
+  return interval ? `interval ${parseDuration(interval)}` : `ticker ${parseDuration(ticker!)}`;
 }
 
 export function checkCadence(cadence: Cadence): Finding[] {

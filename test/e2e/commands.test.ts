@@ -87,6 +87,14 @@ describe('a command', () => {
     expect(await system.client.commandOutcome(sync.name, 'first')).toMatchObject({ generation: 2 });
   });
 
+  it('takes a whole number that is written with a fraction', async () => {
+    const sync = await tableSync(system);
+    const input = '{"principal":"operator","expected_identity_generation":1.0}';
+    expect(
+      await post(sync.name, `{"command":"set_execution_identity","request_id":"r","input":${input}}`),
+    ).toMatchObject({ status: 200, body: { outcome: { identity_generation: 2 } } });
+  });
+
   it.each([
     [{ command: 'replay' }, 400, 'request_id_required', 'request_id'],
     [{ command: 'pouse' }, 400, 'unknown_command', 'pause'],
@@ -116,6 +124,19 @@ describe('declaring', () => {
     expect(await sync.status()).toMatchObject({ generation: 3, phase: 'paused', lag: 1 });
     await sync.change({ enabled: true });
     expect(await sync.drained()).toMatchObject({ delivered: 1 });
+  });
+
+  it('a dry run shows `enabled` as the change whenever that is all that would change', async () => {
+    const sync = await tableSync(system, { schedules: [{ name: 'yearly', cron: '0 0 29 2 *' }] });
+    const changesTo = async (enabled) =>
+      (await system.client.apply([{ ...sync.document, enabled }], { dryRun: true })).items[0].changes;
+    await sync.change({ enabled: false });
+    expect(await changesTo(true)).toEqual([{ path: ['enabled'], before: false, after: true }]);
+    await sync.command('resume', { drive: 'main' });
+    expect(await changesTo(false)).toEqual([{ path: ['enabled'], before: true, after: false }]);
+    await sync.command('resume');
+    await sync.change({});
+    expect(await changesTo(true)).toEqual([{ path: ['enabled'], after: true }]);
   });
 
   it('keeps the cursor, unless the source now names other data', async () => {

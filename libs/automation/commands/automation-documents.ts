@@ -19,7 +19,7 @@ import { checkAutomation } from '../kinds/domain/check-automation.js';
 import type { SourceJob } from '../previews/previewer.js';
 import { Admission } from './admission.js';
 import type { CommandSender } from './command-sender.js';
-import { isUnchanged } from './domain/decide.js';
+import { documentInForce } from './domain/decide.js';
 import { automationByName, automationsByName } from './store/automations.js';
 import { hasPending } from './store/records.js';
 
@@ -127,12 +127,9 @@ export class AutomationDocuments implements DocumentType {
 
   async diff(document: AutomationDocument): Promise<Difference> {
     const stored = await automationByName(this.services.database, document.name);
-    if (!stored || isUnchanged(stored, document)) return { result: stored ? 'unchanged' : 'created' };
-    // A pause or resume since the last apply shows as the value of `enabled` that is in force.
-    const isPaused = Object.values(stored.drives).some(({ paused }) => paused);
-    const inForce =
-      document.enabled === undefined ? stored.document : { ...stored.document, enabled: !isPaused };
-    return { result: 'changed', changes: changesBetween(inForce, document) };
+    if (!stored) return { result: 'created' };
+    const changes = changesBetween(documentInForce(stored, document), document);
+    return changes.length === 0 ? { result: 'unchanged' } : { result: 'changed', changes };
   }
 
   async write(

@@ -3,7 +3,7 @@ import { Problem } from '#client/problem';
 import { describeFinding, within } from '#documents/domain/finding';
 import { checkSchema, closedObject, nameSchema, type Schema } from '#documents/domain/schema';
 import { quote, suggest } from '#documents/domain/wording';
-import type { Json, JsonObject } from '#expression/json';
+import type { ExactNumber, Json, JsonObject } from '#expression/json';
 import type { Action, AutomationKind } from '#plugin/kind';
 import type { AutomationDocument } from '../../kinds/domain/blueprint.js';
 
@@ -17,7 +17,10 @@ export type Instruction =
   | { command: 'run_now'; input: { drive?: string; confirm?: boolean } }
   | { command: 'resync'; input: { from?: string; confirm?: boolean } }
   | { command: 'replay' | 'discard'; input: LedgerInput }
-  | { command: 'set_execution_identity'; input: { principal: string; expected_identity_generation: number } }
+  | {
+      command: 'set_execution_identity';
+      input: { principal: string; expected_identity_generation: number | ExactNumber };
+    }
   | { command: 'delete'; input: JsonObject }
   | { command: 'action'; action: string; input: JsonObject };
 

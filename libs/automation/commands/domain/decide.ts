@@ -61,7 +61,7 @@ export function decide(
       }
       return [{ type: 'resync_requested', from: startPointOf(command.input.from ?? 'start', now) }];
     case 'set_execution_identity':
-      if (command.input.expected_identity_generation !== state.identityGeneration) {
+      if (Number(command.input.expected_identity_generation) !== state.identityGeneration) {
         const detail = `The identity generation is ${state.identityGeneration}, and the subject is "${state.subject}".`;
         throw new Problem(409, 'identity_conflict', detail);
       }
@@ -77,12 +77,14 @@ export function decide(
   }
 }
 
-/** A document that states `enabled` also differs when a pause or a resume has gone against it. */
-export function isUnchanged({ document: stored, drives }: Automation, document: AutomationDocument): boolean {
-  const isInForce =
-    document.enabled === undefined ||
-    Object.values(drives).every(({ paused }) => paused !== document.enabled);
-  return isInForce && canonicalJson(stored) === canonicalJson(document);
+/** What a new document is compared with. If it states `enabled`, a drive that is otherwise counts as a difference. */
+export function documentInForce(state: Automation, { enabled }: AutomationDocument): AutomationDocument {
+  const isOverruled = Object.values(state.drives).some(({ paused }) => paused === enabled);
+  return isOverruled ? { ...state.document, enabled: !enabled } : state.document;
+}
+
+function isUnchanged(state: Automation, document: AutomationDocument): boolean {
+  return canonicalJson(documentInForce(state, document)) === canonicalJson(document);
 }
 
 /** Why a document cannot replace the stored one, if it cannot. */

@@ -46,6 +46,7 @@ function unblocking(name: string, { code }: Fault): string {
     return `Check the source. If the records are really gone, run: pawl run-now ${name} --drive reconcile --confirm`;
   if (code === 'source_truncated')
     return `Empty the destination too, or keep its records. Then run: pawl resume ${name}`;
+  if (code === 'start_unsupported') return `Read the source from its start: pawl resync ${name}`;
   if (code === 'access_revoked')
     return `Give the grant again, or choose another subject: pawl set-identity ${name} <principal>`;
   if (code === 'credentials_refused')

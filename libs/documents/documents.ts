@@ -9,7 +9,7 @@ import { isJsonObject, type Json, stringifyJson } from '#expression/json';
 import type { Batch, DocumentType } from './document-type.js';
 import type { Finding } from './domain/finding.js';
 import { describeBytes, exceedsBytes, LIMITS } from './domain/limits.js';
-import { refusal } from './domain/refusal.js';
+import { located, refusal } from './domain/refusal.js';
 import { quote, suggest } from './domain/wording.js';
 
 interface Candidate {
@@ -68,7 +68,7 @@ export class Documents {
         items[index] = { kind: document.kind, name: document.name, ...done };
       });
     }
-    return { items, warnings: located(checked, true) };
+    return { items, warnings: warningsOf(checked) };
   }
 
   /** Throws one problem with everything that is wrong. */
@@ -81,7 +81,7 @@ export class Documents {
     await pLimit(AT_ONCE).map(checked, async ({ document, type, findings, isValid }) => {
       if (isValid) findings.push(...((await type?.check?.(document, batch, principal)) ?? []));
     });
-    const errors = located(checked, undefined);
+    const errors = errorsOf(checked);
     if (errors.length > 0) throw refusal(errors, documents);
     return checked;
   }
@@ -91,7 +91,7 @@ export class Documents {
     const { checked, batch } = this.#validateAll(documents);
     const find: Batch['find'] = (collection, name) =>
       operator || !this.collection(collection).isForOperators ? batch.find(collection, name) : undefined;
-    return { batch: { find }, findings: located(checked, undefined) };
+    return { batch: { find }, findings: errorsOf(checked) };
   }
 
   async #denial({ type, document: { name } }: Candidate, principal: Principal): Promise<Finding | undefined> {
@@ -159,10 +159,20 @@ export class Documents {
   }
 }
 
-function located(checked: Candidate[], warning: true | undefined): DocumentFinding[] {
-  return checked.flatMap(({ findings }, document) =>
-    findings
-      .filter((each) => each.warning === warning)
-      .map(({ path, code, message }) => ({ document, path, code, message })),
+function errorsOf(checked: Candidate[]): DocumentFinding[] {
+  return checked.flatMap(({ findings }, index) =>
+    located(
+      findings.filter(({ warning }) => !warning),
+      index,
+    ),
+  );
+}
+
+function warningsOf(checked: Candidate[]): DocumentFinding[] {
+  return checked.flatMap(({ findings }, index) =>
+    located(
+      findings.filter(({ warning }) => warning),
+      index,
+    ),
   );
 }

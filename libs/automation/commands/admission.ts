@@ -5,7 +5,7 @@ import { Problem } from '#client/problem';
 import type { Queryable } from '#database/statement';
 import { checkUses, NO_BATCH } from '#documents/check-uses';
 import type { Finding } from '#documents/domain/finding';
-import { refusal } from '#documents/domain/refusal';
+import { located, refusal } from '#documents/domain/refusal';
 import type { Use } from '#documents/domain/use';
 import type { Catalog } from '#plugin/catalog';
 import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
@@ -46,19 +46,16 @@ export class Admission {
     stored: Automation | undefined,
   ): Promise<void> {
     const findings = await this.document(principal, document, stored);
-    if (findings.length > 0)
-      throw refusal(
-        findings.map((finding) => ({ document: 0, ...finding })),
-        [document],
-      );
+    if (findings.length > 0) throw refusal(located(findings), [document]);
   }
 
+  /** What keeps the principal from putting the document in force. */
   async document(
     principal: string,
     document: AutomationDocument,
     stored: Automation | undefined,
     batch = NO_BATCH,
-  ) {
+  ): Promise<Finding[]> {
     const blueprint = blueprintOf(this.catalog, document);
     const findings = await checkUses(this.on, principal, blueprint.references, batch);
     if (!stored || findings.length > 0) return findings;

@@ -3,20 +3,20 @@ import { requireLevel } from '#access/rights';
 import { askWorker } from '#bus/ask-worker';
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
-import type { DocumentFinding, PreviewAnswer, SamplesAnswer } from '#client/answers';
+import type { PreviewAnswer, SamplesAnswer } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
 import { checkUses } from '#documents/check-uses';
 import type { Documents } from '#documents/documents';
-import { describeFinding, type Finding } from '#documents/domain/finding';
+import { describeFinding } from '#documents/domain/finding';
 import { INSTANT_ADVICE, parseInstant } from '#documents/domain/instant';
-import { refusal } from '#documents/domain/refusal';
+import { located, refusal } from '#documents/domain/refusal';
 import { findResource } from '#documents/store/resources';
 import type { Json, JsonObject } from '#expression/json';
 import type { Catalog } from '#plugin/catalog';
 import type { PortUse } from '#plugin/port';
 import type { AutomationDocuments } from '../commands/automation-documents.js';
-import { type AutomationDocument, blueprintOf } from '../kinds/domain/blueprint.js';
+import { type AutomationDocument, type Blueprint, blueprintOf } from '../kinds/domain/blueprint.js';
 import { checkPort } from '../kinds/domain/check-automation.js';
 import { nextFirings } from '../timers/domain/cadence.js';
 import type { Previewed, PreviewJob, SampleJob } from './previewer.js';
@@ -73,24 +73,12 @@ export class Previews {
     if (errors.length > 0) throw refusal(errors, [document, ...ask.with]);
     const blueprint = blueprintOf(this.catalog, document);
     const denied = await checkUses(this.database, principal.name, blueprint.references, batch);
-    if (denied.length > 0) throw refusal(denied.map(located), [document]);
+    if (denied.length > 0) throw refusal(located(denied), [document]);
 
-    const sources = await Promise.all(
-      blueprint.source.traits.references.map(
-        async ({ collection, name }) =>
-          collection === 'connections' || findResource(this.database, collection, name),
-      ),
-    );
-    const { schedules = [] } = blueprint.declaration;
-    const firings = nextFirings(schedules, after, 5);
-    const occurrences = firings
-      .slice(0, ask.limit)
-      .map((firing) => ({ ...firing, ...schedules.find(({ name }) => name === firing.schedule)!.payload }));
-    const samples =
-      ask.samples ?? (blueprint.declaration.source ? (sources.every(Boolean) ? null : []) : occurrences);
+    const firings = nextFirings(blueprint.declaration.schedules ?? [], after, 5);
     const job: PreviewJob = {
       document,
-      samples,
+      samples: ask.samples ?? (await this.#standIns(blueprint, firings.slice(0, ask.limit))),
       limit: ask.limit,
       call: ask.call,
       principal: principal.name,
@@ -100,10 +88,22 @@ export class Previews {
       this.automations.checkDestination(blueprint, batch),
       askWorker<Previewed>(this.bus, subjects.workerPreview, job),
     ]);
-    return { ...previewed, firings, warnings: [...findings, ...misfits.map(located)] };
+    return { ...previewed, firings, warnings: [...findings, ...located(misfits)] };
   }
-}
 
-function located({ path, code, message }: Finding): DocumentFinding {
-  return { document: 0, path, code, message };
+  /** The samples where there is no source to read; null where there is one. */
+  async #standIns(
+    { declaration, source }: Blueprint,
+    firings: PreviewAnswer['firings'],
+  ): Promise<Json[] | null> {
+    if (!declaration.source) {
+      const payloadOf = (schedule: string) =>
+        declaration.schedules!.find(({ name }) => name === schedule)!.payload;
+      return firings.map((firing) => ({ ...firing, ...payloadOf(firing.schedule) }));
+    }
+    // A connection travels with the job. Anything else that is not stored yet holds nothing.
+    for (const { collection, name } of source.traits.references)
+      if (collection !== 'connections' && !(await findResource(this.database, collection, name))) return [];
+    return null;
+  }
 }

@@ -2,12 +2,17 @@ import type { DocumentFinding } from '#client/answers';
 import { objectIn } from '#client/json-parts';
 import { Problem } from '#client/problem';
 import type { Json } from '#expression/json';
-import { describeFinding } from './finding.js';
+import { describeFinding, type Finding } from './finding.js';
 import { excerpt, quote } from './wording.js';
 
 const MOST_FINDINGS = 100;
 /** A finding about access decides the answer, since correcting the documents would not help. */
 const ACCESS_STATUS: Record<string, number> = { forbidden: 403, authority_required: 403, not_found: 404 };
+
+/** Findings as an answer gives them: with the place of their document in the request. */
+export function located(findings: readonly Finding[], document = 0): DocumentFinding[] {
+  return findings.map(({ path, code, message }) => ({ document, path, code, message }));
+}
 
 /** One problem for all that is wrong with some documents. */
 export function refusal(findings: DocumentFinding[], documents: Json[]): Problem {

@@ -12,11 +12,10 @@ export const NO_BATCH: Batch = { find: () => undefined };
 /** Whether each resource exists, as far as the principal can see, and is theirs to use in that way. */
 export async function checkUses(on: Queryable, principal: string, uses: readonly Use[], batch = NO_BATCH) {
   const findings: Finding[] = [];
-  const faults = new Map<string, Awaited<ReturnType<typeof faultOf>>>();
+  const faults = new Map<string, ReturnType<typeof faultOf>>();
   for (const use of uses) {
     const id = [use.collection, use.name, use.level, use.type].join(' ');
-    if (!faults.has(id)) faults.set(id, await faultOf(on, principal, use, batch));
-    const fault = faults.get(id);
+    const fault = await faults.getOrInsertComputed(id, () => faultOf(on, principal, use, batch));
     if (fault) findings.push({ path: use.path, ...fault });
   }
   return findings;

@@ -86,5 +86,5 @@ export abstract class ResourceDocuments {
   }
 
   /** Removes what the resource keeps beside its document. */
-  protected discard?(name: string, transaction: Pick<Database, 'query'>): Promise<void>;
+  protected discard?(name: string, transaction: Queryable): Promise<void>;
 }

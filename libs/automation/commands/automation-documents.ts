@@ -19,6 +19,7 @@ import { checkAutomation } from '../kinds/domain/check-automation.js';
 import type { SourceJob } from '../previews/previewer.js';
 import { Admission } from './admission.js';
 import type { CommandSender } from './command-sender.js';
+import type { Automation } from './domain/automation.js';
 import { documentInForce } from './domain/decide.js';
 import { automationByName, automationsByName } from './store/automations.js';
 import { hasPending } from './store/records.js';
@@ -60,24 +61,13 @@ export class AutomationDocuments implements DocumentType {
     const methods = call ? [{ ...call, path: [...call.path, 'method'], repeats: true }] : [];
     const misfits = await Promise.all([
       checkMethods(database, catalog, methods, batch),
-      this.checkSource(blueprint, batch, principal),
+      this.#checkSource(blueprint, batch, principal),
       this.checkDestination(blueprint, batch),
     ]);
-    if (stored && blueprint.keepsReceipts && !stored.wiring.keepsReceipts) {
-      const message = `records that were delivered until now have no receipts, and so will not be deleted. Run: pawl resync ${document.name}`;
-      misfits.push([
-        {
-          path: blueprint.reconcile ? ['reconcile'] : ['transform'],
-          code: 'receipts_missing',
-          message,
-          warning: true,
-        },
-      ]);
-    }
-    return misfits.flat();
+    return [...misfits.flat(), ...checkReceipts(blueprint, stored)];
   }
 
-  async checkSource(blueprint: Blueprint, batch: Batch, { name: principal }: Principal): Promise<Finding[]> {
+  async #checkSource(blueprint: Blueprint, batch: Batch, { name: principal }: Principal): Promise<Finding[]> {
     const { source, declaration } = blueprint;
     if (!source.port.check) return [];
     const job: SourceJob = {
@@ -176,4 +166,15 @@ export class AutomationDocuments implements DocumentType {
       requestId,
     });
   }
+}
+
+function checkReceipts(
+  { document, keepsReceipts, reconcile }: Blueprint,
+  stored: Automation | undefined,
+): Finding[] {
+  if (!stored || !keepsReceipts || stored.wiring.keepsReceipts) return [];
+  const message = `records that were delivered until now have no receipts, and so will not be deleted. Run: pawl resync ${document.name}`;
+  return [
+    { path: [reconcile ? 'reconcile' : 'transform'], code: 'receipts_missing', message, warning: true },
+  ];
 }

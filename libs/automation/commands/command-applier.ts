@@ -113,17 +113,18 @@ export class CommandApplier {
 
   async #apply(transaction: Queryable, command: Command, meantFor: string | null): Promise<Applied> {
     const { catalog, threads } = this;
-    const before = (await automationByName(transaction, command.automation)) ?? null;
+    const stored = await automationByName(transaction, command.automation);
     // A command that waited behind a delete and an install is not for the new automation.
-    if (command.command !== 'install' && meantFor !== before?.id)
+    if (command.command !== 'install' && meantFor !== stored?.id)
       throw notFound('automations', command.automation);
     const admission = new Admission(transaction, catalog);
-    await admission.command(command.principal, command.automation, command, before ?? undefined);
+    await admission.command(command.principal, command.automation, command, stored);
+    const before = stored ?? null;
     const events = decide(before, command, await databaseTime(transaction), catalog);
     for (const event of events) {
       if (!('wiring' in event)) continue;
       await holdResources(transaction, event.wiring.references);
-      await admission.requireDocument(command.principal, event.document, before ?? undefined);
+      await admission.requireDocument(command.principal, event.document, stored);
     }
     const automation = applyEvents(before, events) ?? { ...before!, generation: before!.generation + 1 };
     const settled = { automationId: automation.id, generation: automation.generation, events };

@@ -3,9 +3,10 @@ import { gauges } from '#telemetry/metrics';
 import { allThreadStates } from '#threads/store/streams';
 import type { Threads } from '#threads/threads';
 import { threadLags } from '../drives/store/lags.js';
+import { OPEN_STATES } from '../ledger/domain/row.js';
 
 const ageOf = (instant: string) => `coalesce(extract(epoch from now() - ${instant}), 0)::float8`;
-const countsOf = (names: string[], count: (name: string) => string) =>
+const countsOf = (names: readonly string[], count: (name: string) => string) =>
   `json_build_object(${names.map((name) => `'${name}', ${count(name)}`).join(', ')})`;
 
 type Counts = Record<string, number>;
@@ -16,7 +17,7 @@ const READ = replanned<{ phases: Counts; states: Counts; unresolved: number; pen
     ['active', 'paused', 'degraded', 'backpressure', 'blocked'],
     (phase) => `count(*) filter (where case when paused then 'paused' else phase end = '${phase}')`,
   )} as phases,
-     ${countsOf(['retrying', 'waiting', 'uncertain', 'dead'], (state) => `coalesce(sum(${state}), 0)`)} as states,
+     ${countsOf(OPEN_STATES, (state) => `coalesce(sum(${state}), 0)`)} as states,
      (select ${ageOf('min(created_at)')} from pawl.drives d, unnest('{retrying,waiting,uncertain}'::text[]) wanted (state), lateral
         (select created_at from pawl.ledger l where drive_id = d.id and l.state = wanted.state order by position limit 1) oldest
       where not d.paused and d.retrying + d.waiting + d.uncertain > 0) as unresolved,

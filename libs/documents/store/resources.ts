@@ -48,11 +48,7 @@ const FIND = statement<Resource>(
   'select * from pawl.resources where collection = $1 and name = $2',
 );
 
-export async function findResource(
-  on: Pick<Transaction, 'query'>,
-  collection: ResourceCollection,
-  name: string,
-) {
+export async function findResource(on: Queryable, collection: ResourceCollection, name: string) {
   return isName(name) ? (await on.query(FIND, [collection, name]))[0] : undefined;
 }
 
@@ -120,7 +116,7 @@ const USERS = statement<{ name: string; isVisible: boolean }>(
 
 /** The first few documents that name the resource, in words fit for the principal; empty if there are none. */
 export async function usersOf(
-  on: Pick<Transaction, 'query'>,
+  on: Queryable,
   collection: ResourceCollection,
   name: string,
   principal: string,

@@ -3,6 +3,7 @@ import type { Fault } from '#client/answers';
 import type { AutomationSummary, Overview, OverviewFilter, OverviewTotals } from '#client/watch-answers';
 import { Parameters, type Queryable, replanned } from '#database/statement';
 import { memberOf, parseJson } from '#expression/json';
+import { OPEN_STATES } from '../../ledger/domain/row.js';
 import { frameOf, type Period, pointsOf, SPARKLINE } from '../domain/series.js';
 import { periodsOf } from './read-activity.js';
 
@@ -33,7 +34,7 @@ const SHOWN: Record<OverviewFilter, string> = {
 };
 
 const counts = (of: (state: string) => string) =>
-  `json_build_object(${['retrying', 'waiting', 'uncertain', 'dead'].map((state) => `'${state}', ${of(state)}`).join(', ')})`;
+  `json_build_object(${OPEN_STATES.map((state) => `'${state}', ${of(state)}`).join(', ')})`;
 
 type Row = Pick<AutomationSummary, 'name' | 'phase' | 'lag' | 'delivered' | 'ledger'> & {
   place: number;

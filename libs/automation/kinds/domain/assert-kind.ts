@@ -1,16 +1,16 @@
+import { collectionOf } from '#client/kinds';
 import { assertSchema } from '#plugin/catalog';
 import type { AutomationKind } from '#plugin/kind';
 import { isControl } from '../../commands/domain/command.js';
 import { automationProperties } from './blueprint.js';
 import { automationSchema } from './check-automation.js';
 
-const OTHER_DOCUMENTS = ['connection', 'thread', 'workflow', 'model'];
 const COMMON_KEYS = ['kind', 'name', 'description', ...Object.keys(automationProperties)];
 
 /** Throws if a plugin's kind clashes with what the engine itself declares, or has a schema that cannot be used. */
 export function assertKind(kind: AutomationKind): void {
   const what = `The kind "${kind.name}"`;
-  if (OTHER_DOCUMENTS.includes(kind.name))
+  if (collectionOf(kind.name) !== 'automations')
     throw new Error(`${what} has the name of another kind of document.`);
   if (typeof kind.inputs?.properties !== 'object') throw new Error(`${what} must declare inputs.properties.`);
   const common = Object.keys(kind.inputs.properties).find((key) => COMMON_KEYS.includes(key));

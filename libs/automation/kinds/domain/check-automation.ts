@@ -20,9 +20,9 @@ const schemas = new WeakMap<AutomationKind, Schema>();
 
 export function automationSchema(kind: AutomationKind): Schema {
   const { properties, required } = kind.inputs;
-  if (!schemas.has(kind))
-    schemas.set(kind, documentSchema(kind.name, { ...properties, ...automationProperties }, required));
-  return schemas.get(kind)!;
+  return schemas.getOrInsertComputed(kind, () =>
+    documentSchema(kind.name, { ...properties, ...automationProperties }, required),
+  );
 }
 
 /** Everything that can be told from the document alone. */

@@ -48,7 +48,7 @@ services:
   postgres:
     <<: *container
     image: postgres:18-alpine
-    # Each replica of a service opens up to 10.
+    # Each replica of a service opens up to 13.
     command: [postgres, -c, max_connections=300, -c, shared_buffers=256MB, -c, max_wal_size=2GB]
     shm_size: 256m
     environment:

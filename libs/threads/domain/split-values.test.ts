@@ -65,6 +65,31 @@ describe('splitting JSON values', () => {
     );
   });
 
+  it('finds the same values, or the same fault, in a whole text as byte by byte', () => {
+    const soup = fc.string({ unit: fc.constantFrom(...'[]{}{}"",\\\n\r1 é'), maxLength: 40, size: 'max' });
+    const deep = fc.nat(140).map((depth) => `{"a":${'['.repeat(depth)}"]"${']'.repeat(depth)}}`);
+    const outcome = (text, size) => {
+      try {
+        return inChunks(text, size);
+      } catch ({ line, message }) {
+        return { line, message };
+      }
+    };
+    fc.assert(
+      fc.property(
+        fc.oneof(
+          soup,
+          soup.map((text) => `{${text}}`),
+          deep,
+        ),
+        (text) => {
+          expect(outcome(text, 1000)).toEqual(outcome(text, 1));
+        },
+      ),
+      { numRuns: 5000 },
+    );
+  });
+
   it.each([
     ['{}\n{"a":\n{}\n', 2, 'never closed'],
     ['{}\n{"a\n', 2, 'string is not closed'],

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Bus } from '#bus/bus';
+import { shared } from '#database/batcher';
 import type { Database } from '#database/database';
 import { documentOf, findResource, type Resource, resourceForToken } from '#documents/store/resources';
 import type { SourceContext } from '#plugin/source';
@@ -23,6 +24,9 @@ export interface Thread {
 /** Finds threads as they are now, and compiles the schemas of each revision once. */
 export class Threads {
   readonly #compiled = new LRUCache<string, Thread>({ max: 2000 });
+  readonly #writable = shared((name: string, authorization?: string) =>
+    resourceForToken(this.database, authorization, 'write', { collection: 'threads', name }),
+  );
 
   /** What sources are opened with. Plugins see only the `SourceContext` in it. */
   readonly context: SourceContext & { threads: Threads } = {
@@ -50,9 +54,7 @@ export class Threads {
 
   /** The thread, if the bearer of an `Authorization` header may append to it. */
   async forAppending(name: string, authorization: string | undefined): Promise<Thread> {
-    return this.#compile(
-      await resourceForToken(this.database, authorization, 'write', { collection: 'threads', name }),
-    );
+    return this.#compile(await this.#writable(name, authorization));
   }
 
   #compile(resource: Resource): Thread {

@@ -1,6 +1,7 @@
 import { connect, headers } from '@nats-io/transport-node';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { accessEntities } from '#access/entities';
+import { Client } from '#client/client';
 import { slowestReader } from '#automation/drives/store/lags';
 import { Database } from '#database/database';
 import { resourceEntity } from '#documents/store/resources';
@@ -145,6 +146,28 @@ describe('appending over HTTP', () => {
       appended: 1,
       duplicates: 1,
     });
+  });
+
+  it('stores an id once that a large append repeats', async () => {
+    const sync = await tableSync(system, { enabled: false });
+    const events = range(500).map((n) => row(n, { id: `e${n % 400}` }));
+    expect(await sync.emit(events)).toEqual({ appended: 400, duplicates: 100 });
+  });
+
+  it('finds unindexed ids while two intakes are sent them again, without a deadlock', async () => {
+    const sync = await tableSync(system, { enabled: false });
+    const other = await system.service('intake').start();
+    onTestFinished(() => other.kill());
+    const clients = [system.client, new Client({ url: other.url, token: system.token })];
+    const batch = (from) => range(1000, from).map((n) => row(n, { id: `e${n}`.padEnd(250, '.') }));
+    for (const from of range(5).map((round) => round * 10_000)) {
+      const lines = batch(from).map((event) => JSON.stringify(event));
+      await system.bus.jetstream.publish(`pawl.internal.thread.${sync.name}.ids`, lines.join('\n'));
+      const answers = await Promise.all(
+        range(6).map((n) => clients[n % 2].append(sync.name, batch(from + n * 300))),
+      );
+      expect(answers.reduce((sum, { appended }) => sum + appended, 0)).toBe(1500);
+    }
   });
 });
 

@@ -7,21 +7,19 @@ import { MalformedInput, type RawValue, ValueSplitter } from './split-values.js'
 /** Events that travel as one message, one a line, and so cost one disk sync. */
 export interface Pack {
   bytes: Buffer;
-  events: number;
-  /** The distinct ids among them, and the line of each. */
-  ids: string[];
-  idLines: number[];
+  /** For each line. */
+  ids: (string | null)[];
 }
 
 /** Large enough to spread the sync, small enough that rereading the cursor's message is cheap. */
 export const PACK_LENGTH = 480 * 1024;
 const NEWLINE = Buffer.from('\n');
 
-/** Gathers checked events into packs. An id that a pack already has is left out. */
+/** Gathers checked events into packs. */
 export class Packer {
   readonly #packs: Pack[] = [];
   #lines: string[] = [];
-  #ids = new Map<string, number>();
+  #ids: Pack['ids'] = [];
   #length = 0;
 
   /** `traceparent` is for the events that have none of their own. */
@@ -31,8 +29,7 @@ export class Packer {
     const text =
       this.traceparent && !traceparent ? `${given.slice(0, -1)},"traceparent":"${this.traceparent}"}` : given;
     if (this.#length + text.length > PACK_LENGTH) this.seal();
-    if (id !== null && this.#ids.has(id)) return this;
-    if (id !== null) this.#ids.set(id, this.#lines.length);
+    this.#ids.push(id);
     this.#lines.push(text);
     this.#length += text.length;
     return this;
@@ -43,16 +40,14 @@ export class Packer {
     if (this.#lines.length === 0) return this.#packs;
     this.#packs.push({
       bytes: joinToBytes(this.#lines, '\n'),
-      events: this.#lines.length,
-      ids: [...this.#ids.keys()],
-      idLines: [...this.#ids.values()],
+      ids: this.#ids,
     });
-    [this.#lines, this.#ids, this.#length] = [[], new Map<string, number>(), 0];
+    [this.#lines, this.#ids, this.#length] = [[], [], 0];
     return this.#packs;
   }
 }
 
-/** Checks a body as it arrives, and keeps nothing of it but the packs. `count` includes repeated ids. */
+/** Checks a body as it arrives, and keeps nothing of it but the packs. */
 export async function checkAndPack(
   check: (raw: RawValue) => CheckedEvent,
   body: AsyncIterable<Uint8Array>,
@@ -84,26 +79,32 @@ function refusal({ line, code, message }: MalformedInput, index: number | undefi
   return new Problem(status, code, `Nothing was appended. ${place}: ${message}`, { line, index });
 }
 
-/** The packs as one message, with how many events of each it holds. An id that is `seen`, or in an earlier pack, is left out. */
-export function mergePacks(packs: readonly Pack[], seen = new Set<string>()) {
-  const kept = packs.map((pack, index) => {
-    const rest = withoutIds(pack, seen);
-    if (index < packs.length - 1) for (const id of pack.ids) seen.add(id);
-    return rest;
-  });
-  const parts = kept.flatMap(({ bytes, events }) => (events > 0 ? [NEWLINE, bytes] : [])).slice(1);
-  return {
-    bytes: parts.length === 1 ? parts[0]! : Buffer.concat(parts),
-    counts: kept.map(({ events }) => events),
-  };
+export const hasIds = ({ ids }: Pack) => ids.some((id) => id !== null);
+
+export function idsOf(packs: readonly Pack[]): string[] {
+  return packs.flatMap(({ ids }) => ids).filter((id) => id !== null);
 }
 
-function withoutIds(pack: Pack, ids: ReadonlySet<string>): Pick<Pack, 'bytes' | 'events'> {
-  const dropped = new Set(ids.size > 0 ? pack.idLines.filter((_, index) => ids.has(pack.ids[index]!)) : []);
-  if (dropped.size === 0) return pack;
-  const lines = pack.bytes
-    .toString()
-    .split('\n')
-    .filter((_, line) => !dropped.has(line));
-  return { bytes: joinToBytes(lines, '\n'), events: lines.length };
+/** Leaves out each event whose id is `seen`, or is that of an earlier event. */
+export function withoutRepeats(packs: readonly Pack[], seen: Set<string>): Pack[] {
+  return packs.map((pack) => {
+    const isNew = pack.ids.map((id) => id === null || seen.size < seen.add(id).size);
+    if (isNew.every(Boolean)) return pack;
+    const keep = <T>(list: T[]) => list.filter((_, line) => isNew[line]);
+    return { bytes: joinToBytes(keep(pack.bytes.toString().split('\n')), '\n'), ids: keep(pack.ids) };
+  });
+}
+
+/** Packs as one message, with how many events of each it holds. */
+export interface Merged {
+  bytes: Buffer;
+  counts: number[];
+}
+
+export function mergePacks(packs: readonly Pack[]): Merged {
+  const parts = packs.flatMap(({ bytes, ids }) => (ids.length > 0 ? [NEWLINE, bytes] : [])).slice(1);
+  return {
+    bytes: parts.length === 1 ? parts[0]! : Buffer.concat(parts),
+    counts: packs.map(({ ids }) => ids.length),
+  };
 }

@@ -27,8 +27,10 @@ export interface Shape {
   fields: readonly string[];
   /** `rows` is SQL for the JSON array. Postgres expects 100 unless told `most`, and would scan a small table for one. */
   sql: (rows: string, most: number) => string;
-  /** Where an insert can stand for it: that insert with its parameters, and the clause that makes it an upsert. */
-  insert?: { of(rows: string[]): { text: string; values: Buffer[] }; onConflict: string };
+  /** A query that gives the rows for an insert, or `only` some fields, as their columns would hold them. */
+  select: (rows: string[], only?: readonly string[]) => { text: string; values: Buffer[] };
+  /** Where an insert can stand for it: what goes before `select`, and the clause that makes it an upsert. */
+  insert?: { into: string; onConflict: string };
 }
 
 export interface Change {
@@ -68,7 +70,7 @@ export class ChangeMaker {
   ) {
     const sql = (rows: string, most: number) =>
       `delete from ${table.sql} t using (select * from ${this.source(key, rows, 'plainType')} limit ${most}) r where ${this.#sameKey('t')}`;
-    this.#delete = { isDelete: true, fields: [], sql };
+    this.#delete = { isDelete: true, fields: [], select: this.#selector(key), sql };
     this.#dated = [...table.columns.values()].filter(({ hasDates }) => hasDates).map(({ name }) => name);
     this.#plainKeys = table.rowsStandAlone
       ? plainKeys(key.map((name) => table.columns.get(name)!.spelling))
@@ -158,27 +160,20 @@ export class ChangeMaker {
     if (fault) return refused(fault.code, fault.message);
     const values = this.mode === 'append' ? [] : fields.filter((field) => !key.includes(field));
     const assign = (from: string) => `set (${list(values)}) = row(${list(values, `${from}.`)})`;
-    const insert = `insert into ${table.sql} (${list(fields)}) overriding system value select`;
+    const insert = `insert into ${table.sql} (${list(fields)}) overriding system value`;
+    const select = this.#selector(fields);
     const onConflict = `on conflict (${list(key)}) do ${values.length > 0 ? `update ${assign('excluded')}` : 'nothing'}`;
     if (
       !table.columns
         .values()
         .some(({ name, isRequired, isChecked }) => (isRequired || isChecked) && !fields.includes(name))
     ) {
-      const fromJson = (rows: string) => `${insert} * from ${this.source(fields, rows)}`;
-      const columns = fields.map((field) => table.columns.get(field)!);
-      const split = columns.every(({ isScalar }) => isScalar) ? columnsOf(fields) : undefined;
-      // The cast is to the plain type, because one to `varchar(2)` would cut a longer text short.
-      const fromArrays = `${insert} ${columns.map(({ plainType }, at) => `unnest($${at + 1}::text::${plainType}[])`).join(', ')}`;
-      const of = (rows: string[]) => {
-        const values = split?.(rows)?.map((column) => joinToBytes(column, ',', '{', '}'));
-        return values ? { text: fromArrays, values } : { text: fromJson('$1'), values: [jsonArray(rows)] };
-      };
       return {
         isDelete: false,
         fields,
-        insert: { of, onConflict },
-        sql: (rows) => `${fromJson(rows)} ${onConflict}`,
+        select,
+        insert: { into: insert, onConflict },
+        sql: (rows) => `${insert} select * from ${this.source(fields, rows)} ${onConflict}`,
       };
     }
     // An upsert checks constraints on the row it would insert, even if that row exists. So update first.
@@ -188,8 +183,26 @@ export class ChangeMaker {
         : `select ${list(key, 't.')} from ${table.sql} t join r on ${this.#sameKey('t')}`;
     const sql = (rows: string, most: number) =>
       `with r as (select * from ${this.source(fields, rows)} limit ${most}), existing as (${existing})
-       ${insert} * from r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
-    return { isDelete: false, fields, sql };
+       ${insert} select * from r where not exists (select from existing e where ${this.#sameKey('e')}) ${onConflict}`;
+    return { isDelete: false, fields, select, sql };
+  }
+
+  /** The rows go as an array for each column where they can, and otherwise as JSON. */
+  #selector(fields: readonly string[]): Shape['select'] {
+    const columnOf = (field: string) => this.table.columns.get(field)!;
+    const split = fields.every((field) => columnOf(field).isScalar) ? columnsOf(fields) : undefined;
+    // The cast is to the plain type, because one to `varchar(2)` would cut a longer text short.
+    const unnest = (field: string, at: number) =>
+      `unnest($${at + 1}::text::${columnOf(field).plainType}[]) as ${pg.escapeIdentifier(field)}`;
+    const isPlain = (field: string) => columnOf(field).type === columnOf(field).plainType;
+    return (rows, only) => {
+      const wanted = only ?? fields;
+      // An insert applies a type's modifier itself. Any other query gets that only from JSON.
+      const columns = only?.every(isPlain) === false ? null : split?.(rows);
+      if (!columns) return { text: `select * from ${this.source(wanted, '$1')}`, values: [jsonArray(rows)] };
+      const values = wanted.map((field) => joinToBytes(columns[fields.indexOf(field)]!, ',', '{', '}'));
+      return { text: `select ${wanted.map(unnest).join(', ')}`, values };
+    };
   }
 
   /** Postgres converts each JSON value with its column's own input function, so nothing is rounded on the way. */

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { type Change, type ChangeMaker, jsonArray } from './changes.js';
+import type { Change } from './changes.js';
 import type { Table } from './table.js';
 
 export interface Check {
@@ -21,13 +21,15 @@ export async function checksOf(session: pg.ClientBase, table: Table): Promise<Ch
 /** Finds the changes that a check constraint or NOT NULL will refuse, with one statement for each shape and no write. */
 export async function findBroken(
   session: pg.ClientBase,
-  maker: ChangeMaker,
+  table: Table,
   changes: readonly Change[],
 ): Promise<Set<Change>> {
-  const checks = await checksOf(session, maker.table);
+  const checks = await checksOf(session, table);
   const broken = new Set<Change>();
-  for (const [{ fields }, alike] of Map.groupBy(changes, ({ shape }) => shape)) {
-    const required = fields.filter((field) => maker.table.columns.get(field)!.isNotNull);
+  for (const [{ fields, select }, alike] of Map.groupBy(changes, ({ shape }) => shape)) {
+    const rows = alike.map(({ json }) => json);
+    const hasNull = rows.some((json) => json.includes(':null'));
+    const required = fields.filter((field) => hasNull && table.columns.get(field)!.isNotNull);
     const applicable = checks.filter(({ columns }) => columns.every((name) => fields.includes(name)));
     const read = [...new Set([...required, ...applicable.flatMap(({ columns }) => columns)])];
     if (read.length === 0) continue;
@@ -35,11 +37,12 @@ export async function findBroken(
       ...required.map((field) => `${pg.escapeIdentifier(field)} is not distinct from null`),
       ...applicable.map(({ expression }) => `(${expression}) is false`),
     ];
-    const { rows } = await session.query<{ places: number[] }>(
-      `select array_positions(array_agg(${faults.join(' or ')}), true) as places from ${maker.source(read, '$1')}`,
-      [jsonArray(alike.map(({ json }) => json))],
+    const { text, values } = select(rows, read);
+    const found = await session.query<{ places: number[] }>(
+      `select array_positions(array_agg(${faults.join(' or ')}), true) as places from (${text}) r`,
+      values,
     );
-    for (const place of rows[0]!.places) broken.add(alike[place - 1]!);
+    for (const place of found.rows[0]!.places) broken.add(alike[place - 1]!);
   }
   return broken;
 }

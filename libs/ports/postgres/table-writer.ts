@@ -124,7 +124,7 @@ export class TableWriter implements Writable {
       return null;
     let failures = new Map<Change, Outcome>();
     const isRight = await attempt(session, async () => {
-      const broken = await findBroken(session, maker, changes);
+      const broken = await findBroken(session, maker.table, changes);
       const rest = maker.toSets(changes.filter((change) => !broken.has(change)));
       if (!(await this.#applyAsSets(session, rest))) return false;
       // Postgres has the last word on each, and says what is wrong with it.
@@ -137,16 +137,16 @@ export class TableWriter implements Writable {
   /** False, with nothing applied, if any row was refused or the sets are too many. */
   async #applyAsSets(session: pg.ClientBase, sets: [Shape, string[]][]): Promise<boolean> {
     if (sets.length > MOST_STATEMENTS) return false;
-    const statements = sets.map(([{ insert, sql }, rows]) => ({
-      ...(insert?.of(rows) ?? { text: sql('$1', rows.length), values: [jsonArray(rows)] }),
-      onConflict: insert?.onConflict,
+    const statements = sets.map(([{ insert, select, sql }, rows]) => ({
+      insert,
+      ...(insert ? select(rows) : { text: sql('$1', rows.length), values: [jsonArray(rows)] }),
     }));
     const apply = (areNew: boolean) =>
       attempt(session, async () => {
-        for (const { text, values, onConflict } of statements) {
+        for (const { insert, text, values } of statements) {
           // The others join the table, and a plan that was made while that was small would scan all of it.
-          const query = onConflict
-            ? this.client.prepared(session, areNew ? text : `${text} ${onConflict}`)
+          const query = insert
+            ? this.client.prepared(session, `${insert.into} ${text} ${areNew ? '' : insert.onConflict}`)
             : { text };
           await session.query(query, values);
         }

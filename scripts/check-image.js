@@ -13,7 +13,7 @@ import { Client } from '#client/client';
 import { systemSources } from '#local/apt';
 import { createCondaEnvironment, findConda } from '#local/conda';
 import { currentPlatform } from '#local/platform';
-import { onPath } from '#local/program-recipe';
+import { onPath } from '#local/on-path';
 import { ensurePrograms } from '#local/programs';
 import { runProgram } from '#local/run-program';
 import { startServers } from '#local/servers';

@@ -59,6 +59,7 @@ export async function serve(): Promise<void> {
     const sender = new CommandSender(database, bus, catalog);
     const automations = new AutomationDocuments({
       database,
+      bus,
       catalog,
       commands: sender,
       sinks: new SinkClient(bus),

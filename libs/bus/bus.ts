@@ -10,7 +10,7 @@ import { Problem } from '#client/problem';
 import type { ProblemBody } from '#client/answers';
 import { parseJson, stringifyJson } from '#expression/json';
 
-export const REQUIRED_PAYLOAD_BYTES = 8 * 1000 * 1000;
+const REQUIRED_PAYLOAD_BYTES = 8 * 1000 * 1000;
 const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 5000;
 const REQUIRED_VERSION = '2.10.27';

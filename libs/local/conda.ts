@@ -1,4 +1,4 @@
-import { onPath } from './program-recipe.js';
+import { onPath } from './on-path.js';
 import { runProgram } from './run-program.js';
 
 export function findConda(): string | undefined {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { PrivateApt, systemSources } from './apt.js';
 import { cachedNats } from './cache.js';
-import { onPath, type ProgramRecipe } from './program-recipe.js';
+import { onPath } from './on-path.js';
+import type { ProgramRecipe } from './program-recipe.js';
 import { runProgram } from './run-program.js';
 
 export interface NatsProgram {

@@ -5,7 +5,8 @@ import { cachedPostgres } from './cache.js';
 import { createCondaEnvironment, findConda } from './conda.js';
 import type { Platform } from './platform.js';
 import { postgresSpawnOptions, postgresUser } from './postgres-user.js';
-import { onPath, type InstallWay, type ProgramRecipe } from './program-recipe.js';
+import { onPath } from './on-path.js';
+import type { InstallWay, ProgramRecipe } from './program-recipe.js';
 import { runProgram } from './run-program.js';
 
 export interface PostgresPrograms {

@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
 import type { Platform } from './platform.js';
 
 export interface InstallWay {
@@ -23,12 +21,4 @@ export interface ProgramRecipe<T> {
   inspectInstalled: (dir: string) => Promise<T>;
   /** The unattended ways to install it here, best first. */
   ways(platform: Platform, signal?: AbortSignal): InstallWay[];
-}
-
-export function onPath(name: string): string[] {
-  return (process.env.PATH ?? '')
-    .split(delimiter)
-    .filter(Boolean)
-    .map((dir) => resolve(dir, name))
-    .filter((path) => existsSync(path));
 }

@@ -1,6 +1,6 @@
 import type { Fault } from '#client/answers';
 import type { Finding } from '#documents/domain/finding';
-import type { Json, JsonObject } from '#expression/json';
+import type { JsonObject } from '#expression/json';
 import type { Outcome } from './outcome.js';
 import type { Port, PortTraits } from './port.js';
 
@@ -108,4 +108,3 @@ export interface SinkPort<Config = JsonObject, Context = SinkContext> extends Po
 
 /** What expressions in a sink's config can see. */
 export const SINK_VARIABLES = ['payload', 'item', 'record', 'ref', 'element'] as const;
-export type SinkScope = Record<(typeof SINK_VARIABLES)[number], Json>;

@@ -1,4 +1,7 @@
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { subjects } from '#bus/subjects';
+import { Database } from '#database/database';
+import { SlotHolder } from '#slots/slot-holder';
 import { startEndpoint } from '../support/endpoint.js';
 import { range, tableSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
@@ -85,4 +88,39 @@ it('a poll that is made once is not repeated at a later turn', async () => {
   await system.ownSql('update pawl.slots set due_at = now()');
   await expect.poll(busySlots).toBe(0);
   expect(endpoint.requests).toHaveLength(3);
+});
+
+it('a full worker makes room for a slot that is due, and has the alarm tell the other workers', async () => {
+  const database = await Database.open(system.servers.databaseUrl, 'test', []);
+  onTestFinished(() => database.close());
+  const [done, leases] = [Promise.withResolvers(), []];
+  const work = (lease) => (leases.push(lease), done.promise);
+  const holder = new SlotHolder({
+    database,
+    bus: system.bus,
+    log: console,
+    role: 'test',
+    capacity: 1,
+    batch: 1,
+    work,
+  });
+  const addDueSlot = () =>
+    system.ownSql(`insert into pawl.slots (id, role, due_at) values (gen_random_uuid(), 'test', now())`);
+  const hint = vi.spyOn(system.bus, 'hint');
+  onTestFinished(() => hint.mockRestore());
+
+  await addDueSlot();
+  await holder.wake();
+  await holder.wake();
+  expect(leases[0].yielding.aborted).toBe(false);
+  expect(hint).not.toHaveBeenCalledWith(subjects.slotsScheduled);
+
+  await addDueSlot();
+  await holder.wake();
+  expect(leases.map(({ yielding }) => yielding.aborted)).toEqual([true]);
+  expect(hint).toHaveBeenCalledWith(subjects.slotsScheduled);
+
+  done.resolve(null);
+  await expect.poll(() => leases.length).toBe(2);
+  await holder.stop();
 });

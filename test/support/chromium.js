@@ -4,7 +4,7 @@ import { chromium } from 'playwright-core';
 import { PrivateApt, systemSources } from '../../dist/libs/local/apt.js';
 import { cachedNats, installInCache } from '../../dist/libs/local/cache.js';
 import { currentPlatform } from '../../dist/libs/local/platform.js';
-import { onPath } from '../../dist/libs/local/program-recipe.js';
+import { onPath } from '../../dist/libs/local/on-path.js';
 import { runProgram } from '../../dist/libs/local/run-program.js';
 
 const NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];

@@ -4,7 +4,7 @@ import { PrivateApt, systemSources } from '#local/apt';
 import { cacheDir, installInCache } from '#local/cache';
 import { createCondaEnvironment, findConda } from '#local/conda';
 import { currentPlatform } from '#local/platform';
-import { onPath } from '#local/program-recipe';
+import { onPath } from '#local/on-path';
 import { ensurePrograms } from '#local/programs';
 import { runProgram } from '#local/run-program';
 

@@ -1,5 +1,6 @@
 import { OPEN_STATES } from '#automation/ledger/domain/row';
 import type { AutomationStatus, DriveStatus, LedgerCounts, OpenState, Phase } from '#client/answers';
+import { phaseOf } from '#client/phases';
 import { count, due } from '../terminal/format.js';
 import { inert } from '../terminal/inert.js';
 import { paint } from '../terminal/paint.js';
@@ -7,7 +8,6 @@ import { type Column, fields, indented, paragraphs, table } from '../terminal/ta
 import { faultText, issuesView } from './issues.js';
 import { stateColor } from './ledger.js';
 
-/** From the phase that needs a person most to the one that needs none. */
 const PHASES: Record<Phase, (text: string) => string> = {
   blocked: paint.red,
   degraded: paint.yellow,
@@ -27,7 +27,7 @@ export function overview(statuses: AutomationStatus[]): string[] {
   const lines = table<AutomationStatus>(
     [
       { title: 'name', text: ({ name }) => name, color: () => paint.bold },
-      { title: 'phase', text: worstPhase, color: (status) => PHASES[worstPhase(status)] },
+      { title: 'phase', text: phaseOf, color: (status) => PHASES[phaseOf(status)] },
       { title: 'lag', align: 'right', text: ({ drives }) => lagText(drives) },
       { title: 'delivered', align: 'right', text: ({ delivered }) => count(delivered) },
       ...OPEN_STATES.map(ledgerColumn),
@@ -87,13 +87,6 @@ function advice({ name, drives, ledger, issues }: AutomationStatus): string[] {
       ? [`\`pawl ledger ${inert(name)}\` shows what was not delivered, and why.`]
       : []),
   ];
-}
-
-function worstPhase({ drives }: AutomationStatus): Phase {
-  return (
-    (Object.keys(PHASES) as Phase[]).find((phase) => drives.some((drive) => drive.phase === phase)) ??
-    'active'
-  );
 }
 
 function lagText(drives: DriveStatus[]): string {

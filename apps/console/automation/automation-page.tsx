@@ -1,4 +1,5 @@
-import type { AutomationStatus, Phase } from 'pawl/client';
+import type { AutomationStatus } from 'pawl/client';
+import { phaseOf } from '#client/phases';
 import { LIVE_MS, useMay, useRead } from '../api/reading.js';
 import { LazyEditor } from '../editor/lazy-editor.js';
 import { LedgerTab } from '../ledger/ledger-tab.js';
@@ -12,11 +13,6 @@ import { Controls } from './controls.js';
 import { Drives } from './drives.js';
 import { Flow } from './flow.js';
 import { History } from './history.js';
-
-const WORST_FIRST: Phase[] = ['blocked', 'degraded', 'backpressure', 'active', 'paused'];
-
-const phaseOf = ({ drives }: AutomationStatus) =>
-  WORST_FIRST.find((phase) => drives.some((drive) => drive.phase === phase)) ?? 'active';
 
 export function AutomationPage({ name, tab }: { name: string; tab?: string }) {
   const query = useRead(['status', name], (client) => client.status(name), { every: LIVE_MS });

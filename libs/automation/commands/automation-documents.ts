@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Principal } from '#access/entities';
 import { askWorker } from '#bus/ask-worker';
+import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { CommandAnswer, StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
@@ -28,6 +29,7 @@ const APPLY_WAIT_MS = 30_000;
 
 export interface AutomationServices {
   database: Database;
+  bus: Bus;
   catalog: Catalog;
   commands: CommandSender;
   sinks: SinkClient;
@@ -75,7 +77,7 @@ export class AutomationDocuments implements DocumentType {
       principal,
       unsaved: this.unsaved(blueprint, batch),
     };
-    const findings = await askWorker<Finding[]>(this.services.commands.bus, subjects.workerCheck, job).catch(
+    const findings = await askWorker<Finding[]>(this.services.bus, subjects.workerCheck, job).catch(
       (error: unknown) => {
         if (!(error instanceof Problem) || error.code !== 'worker_unavailable') throw error;
         return [

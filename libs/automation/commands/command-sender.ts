@@ -35,7 +35,7 @@ const POLL_MS = 100;
 export class CommandSender {
   constructor(
     private readonly database: Database,
-    readonly bus: Bus,
+    private readonly bus: Bus,
     private readonly catalog: Catalog,
   ) {}
 

@@ -65,8 +65,12 @@ describe('splitting JSON values', () => {
     );
   });
 
-  it('finds the same values, or the same fault, in a whole text as byte by byte', () => {
-    const soup = fc.string({ unit: fc.constantFrom(...'[]{}{}"",\\\n\r1 é'), maxLength: 40, size: 'max' });
+  it('finds the same values, or the same fault, in a whole text as byte by byte', async () => {
+    const soup = fc.string({
+      unit: fc.constantFrom(...'[]{}{}"",\\\n\r1 é'.split('')),
+      maxLength: 40,
+      size: 'max',
+    });
     const deep = fc.nat(140).map((depth) => `{"a":${'['.repeat(depth)}"]"${']'.repeat(depth)}}`);
     const outcome = (text, size) => {
       try {
@@ -75,7 +79,7 @@ describe('splitting JSON values', () => {
         return { line, message };
       }
     };
-    fc.assert(
+    await fc.assert(
       fc.property(
         fc.oneof(
           soup,

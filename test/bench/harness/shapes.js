@@ -62,7 +62,7 @@ export async function connectTo({ client }, name, { url }, settings) {
   return { connection: name, path: '' };
 }
 
-export async function appendAll({ client }, thread, size, eventOf) {
+async function appendAll({ client }, thread, size, eventOf) {
   for (const ids of batches(size, 1000)) await client.append(thread, ids.map(eventOf));
 }
 

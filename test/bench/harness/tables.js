@@ -9,7 +9,7 @@ export const settingsText = (settings) =>
     .map(([name, value]) => `${name}=${value}`)
     .join(' ') || 'defaults';
 
-export const sideText = ({ name, version }) => (version ? `${name} ${version}` : name);
+const sideText = ({ name, version }) => (version ? `${name} ${version}` : name);
 
 export const machineText = ({ cpu, cores, memory_gib: gib, node, postgres }) =>
   `${cores} cores of ${cpu}, ${gib} GiB, Node ${node}, Postgres ${postgres}`;

@@ -4,7 +4,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cacheDir, installInCache } from '../../../../dist/libs/local/cache.js';
 import { createCondaEnvironment, findConda } from '../../../../dist/libs/local/conda.js';
-import { onPath } from '../../../../dist/libs/local/program-recipe.js';
+import { onPath } from '../../../../dist/libs/local/on-path.js';
 import { runProgram } from '../../../../dist/libs/local/run-program.js';
 import { tether } from '../../../../dist/libs/local/tether.js';
 import { until } from '../../harness/loops.js';

@@ -94,6 +94,10 @@ describe('splitting JSON values', () => {
     );
   });
 
+  it('takes a value of millions of parts in one chunk', () => {
+    expect(inChunks(`{"a":[${'{},'.repeat(5_000_000)}1]}`, 2 ** 25)).toHaveLength(1);
+  });
+
   it.each([
     ['{}\n{"a":\n{}\n', 2, 'never closed'],
     ['{}\n{"a\n', 2, 'string is not closed'],

@@ -25,6 +25,8 @@ const nested = (levels: number): string =>
   `[{[]${BETWEEN}(?:(?:${STRING}${levels > 1 ? `|${nested(levels - 1)}` : ''})${BETWEEN})*[}\\]]`;
 /** An object or array on one line, less deep than any limit may be. Matching it takes 0.5 µs for an event, and scanning 1.2. */
 const USUAL_VALUE = new RegExp(nested(8), 'y');
+/** In a much longer chunk, one value could overflow the matcher's stack. */
+const MATCHED_LENGTH = 2 ** 21;
 
 /** What may come next, between values. */
 type Expect = 'top' | 'first element' | 'element' | 'comma';
@@ -141,7 +143,8 @@ export class ValueSplitter {
   /** The index just past the current value, or -1 if it goes on in the next chunk. */
   #endOfValue(text: string, from: number): number {
     USUAL_VALUE.lastIndex = from;
-    if (this.#opensArrays && this.#head === '' && USUAL_VALUE.test(text)) return USUAL_VALUE.lastIndex;
+    const mayMatch = this.#opensArrays && this.#head === '' && text.length <= MATCHED_LENGTH;
+    if (mayMatch && USUAL_VALUE.test(text)) return USUAL_VALUE.lastIndex;
     let depth = this.#depth;
     let inString = this.#inString;
     let at = this.#escaped ? from + 1 : from;

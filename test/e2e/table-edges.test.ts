@@ -230,3 +230,15 @@ it('refuses a date that could be two, in a value and in the key of a delete', as
   ]);
   expect(JSON.stringify(await sync.ledger())).toContain('could be more than one date');
 });
+
+it('names a misspelt key column in a preview', async () => {
+  const { document } = await tableSync(system);
+  const sink = { ...document.sink, config: { ...document.sink.config, key: ['idd'] } };
+  const { results } = await system.client.preview({
+    document: { ...document, sink },
+    samples: [{ idd: 1, v: 1 }],
+  });
+  expect(results).toMatchObject([
+    { error: { code: 'column_missing', message: expect.stringContaining('"idd"') } },
+  ]);
+});

@@ -24,6 +24,13 @@ export function fieldFault(
   };
 }
 
+export function checkKey(table: Table, key: readonly string[]): SinkFinding[] {
+  return key.flatMap((column, index) => {
+    const fault = fieldFault(table, column, key);
+    return fault ? [{ path: ['key', index], ...fault }] : [];
+  });
+}
+
 /** Everything that keeps records with these fields and this key from being written to the table. */
 export function checkFit(
   table: Table,
@@ -31,10 +38,7 @@ export function checkFit(
   fields: readonly string[] | null,
   mode: Mode,
 ): SinkFinding[] {
-  const findings: SinkFinding[] = key.flatMap((column, index) => {
-    const fault = fieldFault(table, column, key);
-    return fault ? [{ path: ['key', index], ...fault }] : [];
-  });
+  const findings = checkKey(table, key);
   const isKey = (columns: string[]) =>
     columns.length === key.length && key.every((each) => columns.includes(each));
   if (findings.length === 0 && !table.uniqueKeys.some(isKey)) {

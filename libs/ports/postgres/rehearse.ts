@@ -4,8 +4,9 @@ import { type JsonObject, parseJson } from '#expression/json';
 import type { Outcome } from '#plugin/outcome';
 import type { Rehearsal, WriteItem } from '#plugin/sink';
 import { ChangeMaker } from './changes.js';
+import { assertFit } from './config.js';
 import { checksOf } from './constraints.js';
-import { fieldFault } from './fit.js';
+import { checkKey, fieldFault } from './fit.js';
 import { isRowFault, rowOutcome } from './row-fault.js';
 import type { Mode, Table } from './table.js';
 
@@ -20,6 +21,7 @@ export async function rehearse(
   mode: Mode,
   items: readonly WriteItem[],
 ): Promise<Rehearsal> {
+  assertFit(checkKey(table, key));
   const maker = new ChangeMaker(table, key, mode);
   const columns = [...table.columns.values()];
   await session.query(`begin read only; set local timezone = 'UTC0'; savepoint sample`);

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { Bus } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import { Batcher } from '#database/batcher';
@@ -10,8 +9,8 @@ import type { IdScope } from './store/ids.js';
 
 /** A pack of this many bytes is worth a disk sync of its own. */
 const FULL_BYTES = PACK_LENGTH / 2;
-/** So that one indexes its ids while another publishes. Each holds a connection to Postgres meanwhile. */
-const INDEXING_AT_ONCE = 2;
+/** A message takes no further pack once it has this many. Full packs with ids thus share a turn at the index. */
+const SHARED_BYTES = 2 * PACK_LENGTH;
 
 interface Waiting {
   pack: Pack;
@@ -29,9 +28,8 @@ export class Appender {
   readonly #batcher = new Batcher(
     (waiting: Waiting[]) => this.#unlessFailed(waiting),
     ({ pack }) => pack.bytes.length,
-    PACK_LENGTH,
+    SHARED_BYTES,
   );
-  readonly #fullWithIds = pLimit(INDEXING_AT_ONCE);
   readonly #withIds: IdPublisher;
   #failure: { at: number; error: unknown } | undefined;
 
@@ -55,14 +53,10 @@ export class Appender {
     return stored.reduce((sum, { events }) => sum + events, 0);
   }
 
-  /** A full pack gains nothing by waiting for others. */
+  /** A full pack gains nothing by waiting for others. One with ids must wait for its turn at the index. */
   async #storeOne(pack: Pack): Promise<Stored> {
-    const waiting = { pack, since: performance.now() };
-    if (pack.bytes.length < FULL_BYTES) return this.#batcher.add(waiting);
-    const [stored] = await (hasIds(pack)
-      ? this.#fullWithIds(() => this.#unlessFailed([waiting]))
-      : this.#storeTogether([pack]));
-    return stored!;
+    if (pack.bytes.length >= FULL_BYTES && !hasIds(pack)) return (await this.#storeTogether([pack]))[0]!;
+    return this.#batcher.add({ pack, since: performance.now() });
   }
 
   /** In an outage each attempt takes a whole time-out, so those that waited behind one that failed fail with it. */

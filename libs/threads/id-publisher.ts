@@ -3,11 +3,10 @@ import { type Bus, bufferOf, isJetStreamError } from '#bus/bus';
 import { subjects } from '#bus/subjects';
 import type { Database } from '#database/database';
 import { Guess } from '#database/guess';
-import type { Queryable } from '#database/statement';
 import { type JsonObject, parseJson } from '#expression/json';
 import { readEvent } from './domain/event.js';
-import { idsOf, type Merged, mergePacks, type Pack, withoutRepeats } from './domain/pack.js';
-import { addIds, claimIds, type IdScope, moveIdMark, takeIdMark } from './store/ids.js';
+import { idsOf, mergePacks, type Pack, withoutRepeats } from './domain/pack.js';
+import { addIds, claimIds, type IdScope, lockIdMark, setIdMark } from './store/ids.js';
 import { firstSince, streamOf } from './store/streams.js';
 
 const MANY_IDS = 100;
@@ -40,17 +39,11 @@ export class IdPublisher {
   async publish(packs: Pack[]): Promise<Published> {
     const ids = idsOf(packs);
     let areNew = ids.length >= MANY_IDS && this.#allNew.isWorthTrying();
-    const index = async (transaction: Queryable): Promise<Merged> => {
-      if (!areNew) return mergePacks(withoutRepeats(packs, await claimIds(transaction, this.scope, ids)));
-      await addIds(transaction, this.scope, ids);
-      this.#allNew.note(true);
-      return mergePacks(packs);
-    };
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.database.transaction(async (transaction) =>
-          this.#publishInTurn(transaction, await index(transaction)),
-        );
+        const published = await this.#indexAndPublish(packs, ids, areNew);
+        if (areNew) this.#allNew.note(true);
+        return published;
       } catch (error) {
         if (areNew && (error as { code?: unknown }).code === UNIQUE_VIOLATION) this.#allNew.note(false);
         else if (attempt > 3 || !isJetStreamError(error, JetStreamApiCodes.StreamWrongLastSequence))
@@ -61,43 +54,52 @@ export class IdPublisher {
     }
   }
 
-  /** The turn is taken only now, so that one append indexes its ids while another publishes. */
-  async #publishInTurn(transaction: Queryable, { bytes, counts }: Merged): Promise<Published> {
-    if (bytes.length === 0) return { seq: 0, counts };
-    const { seq: mark } = await takeIdMark(transaction, this.scope);
-    const { seq } = await this.bus.jetstream.publish(this.#subject, bytes, {
-      expect: { lastSubjectSequence: mark },
+  /**
+   * Indexing before the turn is taken would be up to a tenth faster. But an intake would then queue several transactions
+   * for the turn, and if it froze, each of them would hold up the thread until its session was ended.
+   */
+  #indexAndPublish(packs: Pack[], ids: string[], areNew: boolean): Promise<Published> {
+    const { database, bus, scope } = this;
+    return database.transaction(async (transaction) => {
+      const mark = await lockIdMark(transaction, scope);
+      if (areNew) await addIds(transaction, scope, ids, mark.now);
+      const { bytes, counts } = mergePacks(
+        areNew ? packs : withoutRepeats(packs, await claimIds(transaction, scope, ids, mark.now)),
+      );
+      if (bytes.length === 0) return { seq: 0, counts };
+      const { seq } = await bus.jetstream.publish(this.#subject, bytes, {
+        expect: { lastSubjectSequence: mark.seq },
+      });
+      await setIdMark(transaction, scope, seq);
+      return { seq, counts };
     });
-    await moveIdMark(transaction, this.scope, mark, seq);
-    return { seq, counts };
   }
 
-  /**
-   * Indexes the message after the mark, and says whether there was one. After a restore of Postgres there are many.
-   * It must not hold the turn meanwhile: an append that has indexed one of these ids may be waiting for that.
-   */
-  async #indexNextMessage(): Promise<boolean> {
+  /** Indexes the message after the mark, and says whether there was one. After a restore of Postgres there are many. */
+  #indexNextMessage(): Promise<boolean> {
     const { database, bus, thread, scope } = this;
     const subject = this.#subject;
     const find = (query: object) => bus.manager.streams.getMessage(streamOf(thread), query as MsgRequest);
-    const mark = await takeIdMark(database, scope);
-    const oldest = mark.now - scope.windowMs;
-    let next = await find({ seq: mark.seq + 1, next_by_subj: subject });
-    if (next && next.time.getTime() < oldest) {
-      const seq = Math.max(next.seq, await firstSince(bus, thread, oldest));
-      next = await find({ seq, next_by_subj: subject });
-    }
-    if (next) {
-      const lines = bufferOf(next.data).toString().split('\n');
-      const ids = lines.flatMap((line) => readEvent(parseJson(line) as JsonObject).id ?? []);
-      await claimIds(database, scope, ids, next.time.getTime());
-      await moveIdMark(database, scope, mark.seq, next.seq);
-      return true;
-    }
-    // A publish that had timed out may land just now, and the mark must not pass it unread.
-    const last = await find({ last_by_subj: subject });
-    const isUnread = last !== null && last.seq > mark.seq && last.time.getTime() >= oldest;
-    if (!isUnread) await moveIdMark(database, scope, mark.seq, last?.seq ?? 0);
-    return false;
+    return database.transaction(async (transaction) => {
+      const mark = await lockIdMark(transaction, scope);
+      const oldest = mark.now - scope.windowMs;
+      let next = await find({ seq: mark.seq + 1, next_by_subj: subject });
+      if (next && next.time.getTime() < oldest) {
+        const seq = Math.max(next.seq, await firstSince(bus, thread, oldest));
+        next = await find({ seq, next_by_subj: subject });
+      }
+      if (next) {
+        const lines = bufferOf(next.data).toString().split('\n');
+        const ids = lines.flatMap((line) => readEvent(parseJson(line) as JsonObject).id ?? []);
+        await claimIds(transaction, scope, ids, next.time.getTime());
+        await setIdMark(transaction, scope, next.seq);
+        return true;
+      }
+      // A publish that had timed out may land just now, and the mark must not pass it unread.
+      const last = await find({ last_by_subj: subject });
+      const isUnread = last !== null && last.seq > mark.seq && last.time.getTime() >= oldest;
+      if (!isUnread) await setIdMark(transaction, scope, last?.seq ?? 0);
+      return false;
+    });
   }
 }

@@ -95,13 +95,8 @@ export function withoutRepeats(packs: readonly Pack[], seen: Set<string>): Pack[
   });
 }
 
-/** Packs as one message, with how many events of each it holds. */
-export interface Merged {
-  bytes: Buffer;
-  counts: number[];
-}
-
-export function mergePacks(packs: readonly Pack[]): Merged {
+/** The packs as one message, with how many events of each it holds. */
+export function mergePacks(packs: readonly Pack[]) {
   const parts = packs.flatMap(({ bytes, ids }) => (ids.length > 0 ? [NEWLINE, bytes] : [])).slice(1);
   return {
     bytes: parts.length === 1 ? parts[0]! : Buffer.concat(parts),

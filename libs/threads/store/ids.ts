@@ -1,5 +1,5 @@
 import { asKeyLines, linesOf } from '#database/lines';
-import { fromMs, type Queryable, replanned, statement, toMs } from '#database/statement';
+import { fromMs, type Queryable, replanned, statement } from '#database/statement';
 
 /*
  * JetStream drops a repeated id only at one message, and so one disk sync, for each event. Appends over HTTP
@@ -12,33 +12,31 @@ export interface IdScope {
   windowMs: number;
 }
 
-/* Each statement takes the thread, the window and the ids. They lock ids in order, which rules out deadlocks. */
+/* Each statement takes the thread, the window, the ids and their time. They lock ids in order, which rules out deadlocks. */
 const WINDOW = `$2 * interval '1 ms'`;
 const IDS = linesOf('$3');
-const insertAt = (at: string) =>
-  `insert into pawl.thread_ids as seen select $1::uuid, (select ${at} + ${WINDOW}), false, id`;
+const INSERT = `insert into pawl.thread_ids as seen select $1::uuid, (select ${fromMs('$4')} + ${WINDOW}), false, id`;
 
-const ADD = statement('add-ids', `${insertAt('now()')} from unnest(${IDS}) id order by id`);
+const ADD = statement('add-ids', `${INSERT} from unnest(${IDS}) id order by id`);
 
 /** As `claimIds` in half the time, for ids that are all new and distinct. It fails if one is not. */
-export async function addIds(on: Queryable, scope: IdScope, ids: readonly string[]): Promise<void> {
-  await on.query(ADD, [scope.threadId, scope.windowMs, asKeyLines(ids)]);
+export async function addIds(on: Queryable, scope: IdScope, ids: readonly string[], at: number) {
+  await on.query(ADD, [scope.threadId, scope.windowMs, asKeyLines(ids), at]);
 }
 
-const APPENDED_AT = `coalesce(${fromMs('$4')}, now())`;
 const CLAIM = statement<{ index: number }>(
   'claim-ids',
   `with given as materialized (select id, n from unnest(${IDS}) with ordinality given (id, n)),
    claimed as (
-     ${insertAt(APPENDED_AT)} from given order by id
+     ${INSERT} from given order by id
      on conflict (thread_id, id) do update set expires_at = excluded.expires_at, published = false
-       where seen.expires_at <= ${APPENDED_AT}
+       where seen.expires_at <= ${fromMs('$4')}
      returning id)
    select n - 1 as index from given where id not in (select id from claimed)`,
 );
 
-/** Records ids as appended now, or at `at`. Answers with those that were seen before. */
-export async function claimIds(on: Queryable, scope: IdScope, given: readonly string[], at?: number) {
+/** Records ids as appended at `at`. Answers with those that were seen before. */
+export async function claimIds(on: Queryable, scope: IdScope, given: readonly string[], at: number) {
   const ids = [...new Set(given)];
   const seen = await on.query(CLAIM, [scope.threadId, scope.windowMs, asKeyLines(ids), at]);
   return new Set(seen.map(({ index }) => ids[index]!));
@@ -72,26 +70,20 @@ export async function notePublishedIds(on: Queryable, scope: IdScope, events: { 
   return new Set((await on.query(FIND_APPENDED, values)).map(({ index }) => index));
 }
 
-/* A thread's mark is the last message with ids up to which all of them are indexed. */
-
-const MARK = statement<{ seq: number; now: number }>(
+const LOCK_MARK = statement<{ seq: number; now: number }>(
   'lock-id-mark',
   `insert into pawl.thread_id_marks as mark values ($1, 0)
    on conflict (thread_id) do update set seq = mark.seq
-   returning seq, ${toMs('clock_timestamp()')} as now`,
+   returning seq, extract(epoch from clock_timestamp())::float8 * 1000 as now`,
 );
 
-/** In a transaction, this also takes the thread's turn to publish ids. */
-export async function takeIdMark(on: Queryable, { threadId }: IdScope) {
-  return (await on.query(MARK, [threadId]))[0]!;
+/** Takes the thread's turn to append ids. Answers with the last batch whose ids are indexed. */
+export async function lockIdMark(on: Queryable, { threadId }: IdScope) {
+  return (await on.query(LOCK_MARK, [threadId]))[0]!;
 }
 
-const MOVE_MARK = statement(
-  'move-id-mark',
-  'update pawl.thread_id_marks set seq = $3 where thread_id = $1 and seq = $2',
-);
+const SET_MARK = statement('set-id-mark', 'update pawl.thread_id_marks set seq = $2 where thread_id = $1');
 
-/** Does nothing if another has moved it meanwhile. */
-export async function moveIdMark(on: Queryable, { threadId }: IdScope, from: number, to: number) {
-  await on.query(MOVE_MARK, [threadId, from, to]);
+export async function setIdMark(on: Queryable, { threadId }: IdScope, seq: number): Promise<void> {
+  await on.query(SET_MARK, [threadId, seq]);
 }

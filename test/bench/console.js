@@ -4,9 +4,10 @@
 //   node test/bench/console.js time <folder>
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { Client } from '../../dist/libs/client/client.js';
 import { launchChromium } from '../support/chromium.js';
-import { fill, SIZES } from './console-data.js';
+import { fill, LARGE } from './commands/fill.js';
 
 const TIMES = 3;
 
@@ -15,7 +16,6 @@ if (!['fill', 'time'].includes(job) || !dir)
   throw new Error('Usage: console.js fill|time <folder of a running pawl dev>');
 const env = JSON.parse(readFileSync(join(dir, 'env.json'), 'utf8'));
 const operator = new Client({ url: env.api_url, token: env.token });
-// Not an operator, so that every list also pays for the check of rights.
 const { token } = await (job === 'fill' ? operator.createPrincipal('team') : operator.createToken('team'));
 const team = new Client({ url: env.api_url, token });
 
@@ -23,7 +23,9 @@ const team = new Client({ url: env.api_url, token });
 async function pagesOf() {
   const [run] = (await team.runs('wide')).items;
   const [rarest] = (await team.ledgerCauses('failing')).items.slice(-1);
-  const [automations, dead, iterations] = Object.values(SIZES).map((size) => size.toLocaleString('en'));
+  const [automations, dead, iterations] = [LARGE.automations, LARGE.dead, LARGE.iterations].map((size) =>
+    size.toLocaleString('en'),
+  );
   const ledger = '/automations/failing/ledger';
   return [
     ['overview', '/', automations, 'items are dead', 'sync-10'],
@@ -44,7 +46,7 @@ async function pagesOf() {
     ['runs', '/runs', run.id.slice(0, 8)],
     ['run', `/runs/${run.id}`, `${iterations} iterations`, '×10K', 'Run succeeded'],
     ['model', '/models/counter', '{"n":'],
-    ['thread', '/threads/failing', '{"id":999999'],
+    ['thread', '/threads/failing', '{"id":1000000'],
   ];
 }
 
@@ -94,4 +96,9 @@ async function time() {
   }
 }
 
-await (job === 'fill' ? fill(operator, team, env.database_url) : time());
+async function fillSystem() {
+  const database = new pg.Pool({ connectionString: env.database_url, allowExitOnIdle: true });
+  await fill({ client: operator, database, databaseUrl: env.database_url }, team, LARGE);
+}
+
+await (job === 'fill' ? fillSystem() : time());

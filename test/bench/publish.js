@@ -29,6 +29,7 @@ const results = {
   machine: files.findLast(({ machine }) => machine)?.machine,
   workloads: merged('workloads', ({ name }) => name),
   shapes: merged('shapes', ({ name }) => name),
+  requests: merged('requests', ({ title }) => title),
   // A run of one row must not hide the peak memory of a whole run.
   figures: merged('figures', (figure) => figure.row ?? figure),
 };

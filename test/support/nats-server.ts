@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { vi } from 'vitest';
 import { ensurePrograms } from '#local/programs';
 
 /** A NATS server of a user's own, on loopback, with a connection to it. `settings` are lines of its config. */
@@ -17,13 +17,7 @@ export async function startNats(settings = '', login = {}, hasJetStream = true) 
   const { path } = (await ensurePrograms(() => {})).nats;
   const server = spawn(path, ['--config', join(dir, 'nats.conf')], { stdio: 'ignore' });
   const exited = once(server, 'exit');
-  const url = await vi.waitFor(
-    async () => {
-      const ports = (await readdir(dir)).find((name) => name.endsWith('.ports'));
-      return JSON.parse(await readFile(join(dir, ports), 'utf8')).nats[0];
-    },
-    { timeout: 20_000, interval: 20 },
-  );
+  const url = await addressIn(dir, AbortSignal.timeout(20_000));
   const nats = await connect({ servers: url, ...login });
   const manager = await jetstreamManager(nats, { checkAPI: false });
   return {
@@ -44,4 +38,13 @@ export async function startNats(settings = '', login = {}, hasJetStream = true) 
       await rm(dir, { recursive: true });
     },
   };
+}
+
+/** The server writes this file once it listens. */
+async function addressIn(dir, signal) {
+  for (; ; await delay(20, undefined, { signal })) {
+    const ports = (await readdir(dir)).find((name) => name.endsWith('.ports'));
+    const text = ports && (await readFile(join(dir, ports), 'utf8'));
+    if (text) return JSON.parse(text).nats[0];
+  }
 }

@@ -10,7 +10,7 @@ import { timeRequests } from '../harness/loops.js';
 import { median } from '../harness/statistics.js';
 import { figure } from '../harness/verdicts.js';
 
-const CLI = fileURLToPath(new URL('../../../dist/apps/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../../dist/apps/cli/main.js', import.meta.url));
 
 export const help = {
   name: 'help',

@@ -1,20 +1,10 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { count } from '../../../dist/apps/cli/terminal/format.js';
-import { batches } from '../harness/loops.js';
-import {
-  backlog,
-  checkRows,
-  intoTable,
-  plainEvent,
-  plainRows,
-  runOf,
-  untilStatus,
-} from '../harness/shapes.js';
+import { backlog, checkRows, intoTable, plainEvent, plainRows, runOf } from '../harness/shapes.js';
 import { summarise, total } from '../harness/statistics.js';
 import { figure, largestService } from '../harness/verdicts.js';
+import { fileOf } from '../wide/sources.js';
 import { pawlWith } from '../workloads/copy/pawl.js';
-import { commandsFor, pawl } from '../workloads/events/pawl.js';
+import { pawl } from '../workloads/events/pawl.js';
 import { drain } from '../workloads/events/timing.js';
 import { pawl as pawlWorkflows } from '../workloads/workflows/pawl.js';
 import { runOfKind } from '../workloads/workflows/timing.js';
@@ -65,24 +55,6 @@ const tenfold = (name, title, size, run, { streamed = true } = {}) => ({
 const drainOf = (side) => (rig, size) => drain({})(rig, side, {}, size);
 const fanOut = (rig, size) => runOfKind({ shape: 'fan' })(rig, pawlWorkflows, {}, size);
 
-async function csvFile(rig, size, name) {
-  const path = await mkdtemp(join(rig.dir, 'files-'));
-  const lines = Array.from(batches(size, 10_000), (ids) => ids.map((id) => `${id},v${id}\n`).join(''));
-  await writeFile(join(path, 'rows.csv'), ['id,v\n', ...lines]);
-  const source = { port: 'file', config: { connection: name, path: 'rows.csv', format: 'csv', key: 'id' } };
-  await rig.client.apply([
-    { kind: 'connection', name, type: 'directory', path },
-    { kind: 'sync', name, enabled: false, source, sink: await intoTable(rig, name) },
-  ]);
-  return {
-    async work() {
-      await commandsFor(rig.client, name)('resume');
-      await untilStatus(rig, name, ({ delivered }) => delivered >= size);
-    },
-    check: () => checkRows(rig, name, plainRows(size)),
-  };
-}
-
 /** The work leaves `size` dead rows in the ledger of the sync `name`, and checks their number. */
 export async function deadLedger(rig, size, name) {
   const sync = {
@@ -98,7 +70,7 @@ export async function deadLedger(rig, size, name) {
 export const tenfolds = [
   tenfold('backlog', 'Ten times the backlog', 100_000, drainOf(pawl)),
   tenfold('table', 'Ten times the table', 100_000, drainOf(pawlWith('postgres.table'))),
-  tenfold('file', 'Ten times the file', 100_000, runOf(csvFile)),
+  tenfold('file', 'Ten times the file', 100_000, runOf(fileOf('csv'))),
   tenfold('fan-out', 'Ten times the fan-out', 10_000, fanOut, { streamed: false }),
   tenfold('ledger', 'Ten times the ledger', 50_000, runOf(deadLedger)),
 ];

@@ -20,7 +20,7 @@ export async function expectRequests(rig, expected, delayMs = 0) {
   };
 }
 
-async function startEndpoint() {
+export async function startEndpoint() {
   const child = fork(new URL('endpoint-server.js', import.meta.url), { execArgv: [] });
   const [port] = await once(child, 'message');
   const seen = {};

@@ -5,12 +5,14 @@ const LONGEST_MS = 300_000;
 
 /** Resolves with the first truthy answer of `look`. */
 export async function until({ signal }, what, look, everyMs = 5) {
-  const deadline = performance.now() + LONGEST_MS;
+  const startedAt = performance.now();
   for (;;) {
     const answer = await look();
     if (answer) return answer;
-    if (performance.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
-    await delay(everyMs, undefined, { signal });
+    const waitedMs = performance.now() - startedAt;
+    if (waitedMs > LONGEST_MS) throw new Error(`Gave up waiting for ${what}.`);
+    // Short work is looked at more often, or the pause would be most of its time.
+    await delay(Math.min(everyMs, 5 + waitedMs / 10), undefined, { signal });
   }
 }
 

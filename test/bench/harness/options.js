@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 
-const SUITES = ['workloads', 'growth', 'wide'];
+const SUITES = ['workloads', 'growth', 'wide', 'commands'];
 
-const USAGE = `Usage: npm run bench -- [growth | wide] [options]
+const USAGE = `Usage: npm run bench -- [growth | wide | commands] [options]
 
   --workload <name>  only this row; repeatable. A wrong name lists the right ones
   --all              the further rows too, which have no target

@@ -60,7 +60,7 @@ export async function attachRig(system, { signal, profile }, use) {
       /** What `start` gives, such as a server: started at first use, and stopped with the rig. */
       async shared(start) {
         if (!started.has(start)) {
-          started.set(start, await start());
+          started.set(start, await start(this));
           undo.push(() => started.get(start).stop());
         }
         return started.get(start);

@@ -1,6 +1,9 @@
 // A shape is work for Pawl alone. Its `prepare(rig, size, name)` gives the `work()` to time and a `check()` of the outcome.
 // Each gets a system of its own, so it cleans nothing up and its memory is its own.
 import { deepStrictEqual } from 'node:assert/strict';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { startNats } from '../../support/nats-server.ts';
 import { commandsFor } from '../workloads/events/pawl.js';
 import { batches, until } from './loops.js';
 import { choose } from './options.js';
@@ -62,7 +65,24 @@ export async function connectTo({ client }, name, { url }, settings) {
   return { connection: name, path: '' };
 }
 
-async function appendAll({ client }, thread, size, eventOf) {
+/** Declares the connection `name` to a new folder, and gives its path. */
+export async function newFolder({ client, dir }, name) {
+  const path = await mkdtemp(join(dir, 'files-'));
+  await client.apply([{ kind: 'connection', name, type: 'directory', path }]);
+  return path;
+}
+
+const otherNats = () => startNats();
+
+/** Declares the connection `name` to another NATS server, on which the stream `name` takes the subject `name`. */
+export async function newStream(rig, name) {
+  const server = await rig.shared(otherNats);
+  await server.streams.add({ name, subjects: [name] });
+  await rig.client.apply([{ kind: 'connection', name, type: 'nats', url: server.url }]);
+  return server;
+}
+
+export async function appendAll({ client }, thread, size, eventOf) {
   for (const ids of batches(size, 1000)) await client.append(thread, ids.map(eventOf));
 }
 
@@ -88,6 +108,15 @@ export async function backlog(rig, name, size, eventOf, sync, { dead = 0 } = {})
   };
 }
 
+/** Declares the paused sync `name` into a new table, and gives the work of letting it deliver `size` items. */
+export async function waitingSync(rig, name, size, sync) {
+  await rig.client.apply([{ kind: 'sync', name, enabled: false, sink: await intoTable(rig, name), ...sync }]);
+  return async () => {
+    await commandsFor(rig.client, name)('resume');
+    await untilStatus(rig, name, ({ delivered }) => delivered >= size);
+  };
+}
+
 /** Fails unless `table` holds just the rows that the query gives. */
 export async function checkRows({ database }, table, query) {
   const { rows } = await database.query(
@@ -101,5 +130,6 @@ export async function checkRows({ database }, table, query) {
 }
 
 /** An event, and the query for the rows that the first `size` of them become. */
-export const plainEvent = (id) => ({ key: String(id), data: { id, v: `v${id}` } });
+export const plainEvent = (id) => ({ key: String(id), data: plainRecord(id) });
+export const plainRecord = (id) => ({ id, v: `v${id}` });
 export const plainRows = (size) => `SELECT n, 'v' || n FROM generate_series(1, ${size}) n`;

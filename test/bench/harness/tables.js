@@ -26,11 +26,12 @@ const partsText = (byGroup) =>
 
 const CPU = ['CPU µs/item', ({ cpu_us }) => sumText(cpu_us), 'right'];
 
-export function tablesOf({ workloads = [], shapes = [], figures = [] }) {
+export function tablesOf({ workloads = [], shapes = [], requests = [], figures = [] }) {
   return [
     ...workloads.map(sidesTable),
     ratiosTable(workloads),
     shapesTable(shapes),
+    requestsTable(requests),
     figuresTable(figures),
   ].filter(({ rows, notes = [] }) => rows.length + notes.length > 0);
 }
@@ -85,11 +86,25 @@ function shapesTable(shapes) {
       ['Shape', ({ title }) => title],
       ['Items', ({ size }) => count(size), 'right'],
       ['Items/s', ({ median }) => count(median), 'right'],
+      ['A few', ({ few }) => `${few.size} in ${count(few.ms)} ms`, 'right'],
       CPU,
       ['Largest service', ({ largest: { name, mb }, met }) => judged(met, `${name} ${mb} MB`)],
       ['CPU by process', ({ cpu_us }) => partsText(cpu_us)],
     ],
     rows: shapes,
+  };
+}
+
+function requestsTable(requests) {
+  const msOn = (system) => [
+    `${system} system, ms`,
+    (row) => (row[system] ? number(row[system]) : ''),
+    'right',
+  ];
+  return {
+    title: 'Lists and commands',
+    columns: [['What', ({ title }) => title], msOn('small'), msOn('large')],
+    rows: requests,
   };
 }
 

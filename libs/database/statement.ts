@@ -39,6 +39,9 @@ export const fromMs = (ms: string) => `to_timestamp(${ms}::float8 / 1000)`;
 /** Joins a statement whose effect is only a hint, so that its commit does not wait for the disk. */
 export const UNSYNCED = `(select set_config('synchronous_commit', 'off', true)) unsynced`;
 
+/** For a transaction that may change any number of rows, such as a whole ledger. It would meet the time-out at every try. */
+export const WITHOUT_TIME_LIMIT = replanned('set local statement_timeout = 0');
+
 /** Collects the values of a statement that is put together from parts. */
 export class Parameters {
   readonly values: unknown[] = [];

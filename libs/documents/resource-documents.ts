@@ -4,7 +4,7 @@ import { requireLevel } from '#access/rights';
 import type { StoredDocument } from '#client/answers';
 import { Problem } from '#client/problem';
 import type { Database } from '#database/database';
-import type { Queryable } from '#database/statement';
+import { type Queryable, WITHOUT_TIME_LIMIT } from '#database/statement';
 import type { Difference } from './document-type.js';
 import { changesBetween, shownAs } from './domain/changes.js';
 import type { Use } from './domain/use.js';
@@ -51,6 +51,7 @@ export abstract class ResourceDocuments {
       const resource = await lockResource(transaction, collection, name);
       if (!resource) throw notFound(collection, name);
       await this.assertDeletable?.(resource, transaction);
+      await transaction.query(WITHOUT_TIME_LIMIT);
       await deleteResource(transaction, collection, name, principal.name);
       await this.discard?.(name, transaction);
     });

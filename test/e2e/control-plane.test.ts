@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { reserve } from '#automation/commands/store/records';
 import { startEndpoint } from '../support/endpoint.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
@@ -171,6 +172,32 @@ describe('the dispatcher', () => {
       { command: 'install' },
       { request_id: 'orphan' },
     ]);
+  });
+
+  it('lets a replay take as long as it needs, and meanwhile finishes other commands that were left', async () => {
+    const [slow, other] = [await tableSync(system), await tableSync(system)];
+    await slow.emit([row(1, 'no number')]);
+    await slow.drained(1);
+    // The trigger stands for millions of rows.
+    await system.ownSql(`
+      create table pawl.gate ();
+      create function pawl.dawdle() returns trigger language plpgsql as $$ begin
+        assert current_setting('statement_timeout') = '0';
+        while not exists (select from pawl.gate) loop perform pg_sleep(0.05); end loop;
+        return new;
+      end $$;
+      create trigger dawdle before update on pawl.ledger
+        for each row when (old.state = 'dead') execute function pawl.dawdle()`);
+    const open = () => system.ownSql('insert into pawl.gate default values');
+    onTestFinished(() => open().then(() => system.ownSql('drop function pawl.dawdle cascade')));
+    expect(await slow.command('replay', {}, 'long')).toMatchObject({ state: 'pending' });
+
+    const left = { command: 'pause', input: {}, principal: 'operator', request_id: 'left' };
+    const database = { query: ({ text }, values) => system.ownSql(text, values) };
+    await reserve(database, { ...left, id: randomUUID(), automation: other.name });
+    await other.until({ phase: 'paused' });
+    await open();
+    expect(await slow.command('replay', {}, 'long')).toMatchObject({ outcome: { replayed: 1 } });
   });
 
   it('repairs a missing slot', async () => {

@@ -335,6 +335,20 @@ describe('applying', () => {
 });
 
 describe('a run', () => {
+  it('is deleted with its workflow under no time limit, since there may be millions', async () => {
+    const brief = await flow(system, { methods: { echo }, steps: [step('echo')] });
+    const { id } = await brief.run();
+    await system.ownSql(`
+      create function pawl.unhurried() returns trigger language plpgsql as $$ begin
+        assert current_setting('statement_timeout') = '0';
+        return old;
+      end $$;
+      create trigger unhurried before delete on pawl.runs
+        for each row when (old.id = '${id}') execute function pawl.unhurried()`);
+    await system.client.delete('workflows', brief.name);
+    await expect(system.client.run(id)).rejects.toMatchObject({ status: 404 });
+  });
+
   it('checks its inputs, fills in defaults, and starts once for a request_id', async () => {
     const inputs = { type: 'object', required: ['a'], properties: { b: { default: 2 } } };
     const { name } = await flow(system, { inputs, methods: { echo }, steps: [step('echo')] });

@@ -5,7 +5,7 @@ import { holdResources } from '#documents/store/uses';
 import { isOutage } from '#host/as-problem';
 import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
-import { databaseTime, type Queryable, replanned } from '#database/statement';
+import { databaseTime, type Queryable, replanned, WITHOUT_TIME_LIMIT } from '#database/statement';
 import type { StartPoint } from '#plugin/source';
 import type { Threads } from '#threads/threads';
 import { ROUNDS_ROLE } from '../drives/domain/drive.js';
@@ -57,6 +57,8 @@ export class CommandApplier {
     const { database, bus } = this.threads;
     const failures: unknown[] = [];
     for (const record of await overdueRecords(database, OVERDUE_MS)) {
+      // It is being applied, which over a large ledger takes minutes. The others must not wait for that.
+      if (this.#drains.has(record.automation)) continue;
       try {
         await this.drain(record.automation);
         if (!(await pendingRecord(database, record.id))) continue;
@@ -71,14 +73,15 @@ export class CommandApplier {
     if (failures.length > 0) throw new AggregateError(failures);
   }
 
+  /** Says whether more are waiting. */
   async #applyNext(automation: string): Promise<boolean> {
     const { database, bus } = this.threads;
-    const fenced = await database.transaction(async (transaction) => {
+    const applied = await database.transaction(async (transaction) => {
       const next = await nextCommand(bus, automation, await lockHead(transaction, automation));
       if (!next) return null;
       await moveHead(transaction, automation, next.seq);
       const record = await pendingRecord(transaction, next.command.id);
-      if (!record) return [];
+      if (!record) return { seq: next.seq, drives: [] };
       const { verdict, drives = [] } = await this.#applyOrRefuse(
         transaction,
         next.command,
@@ -87,18 +90,19 @@ export class CommandApplier {
       await settleRecord(transaction, record.id, verdict);
       if ('problem' in verdict || next.command.command === 'delete')
         await retireRecords(transaction, automation);
-      return drives;
+      return { seq: next.seq, drives };
     });
-    if (fenced?.length) {
-      bus.hint(subjects.slotsFenced, JSON.stringify(fenced));
+    if (!applied) return false;
+    if (applied.drives.length > 0) {
+      bus.hint(subjects.slotsFenced, JSON.stringify(applied.drives));
       bus.hint(subjects.slotsDue(ROUNDS_ROLE));
     }
-    return fenced !== null;
+    return (await nextCommand(bus, automation, applied.seq)) !== null;
   }
 
   /** Only an outage leaves a command pending. Any other failure refuses it, so that it cannot hold up later ones. */
   async #applyOrRefuse(transaction: Queryable, command: Command, meantFor: string | null): Promise<Applied> {
-    await transaction.query(replanned('savepoint command'));
+    await transaction.query(replanned(`${WITHOUT_TIME_LIMIT.text}; savepoint command`));
     try {
       return await this.#apply(transaction, command, meantFor);
     } catch (error) {

@@ -9,8 +9,8 @@ interface Server {
   token: string;
 }
 
-export function connect(): Client {
-  return new Client(findServer(process.env, readEnvFile));
+export function connect(timeoutMs?: number): Client {
+  return new Client({ ...findServer(process.env, readEnvFile), timeoutMs });
 }
 
 /** The token of env.json goes to the address in env.json and to no other. */

@@ -1,3 +1,4 @@
+import { DEFAULT_TIMEOUT_MS } from '#client/transport';
 import { applyDocuments, NOTHING_APPLIED } from '../documents/apply-files.js';
 import { loadDocuments } from '../documents/load.js';
 import { connect } from '../server.js';
@@ -13,9 +14,12 @@ export interface ApplyOptions {
   json: boolean;
 }
 
+/** Installing an automation takes about a tenth of this. */
+const PATIENCE_PER_DOCUMENT_MS = 60;
+
 export async function apply({ file, dryRun, json }: ApplyOptions): Promise<void> {
   const loaded = await loadDocuments(file, process.env, NOTHING_APPLIED);
-  const client = connect();
+  const client = connect(DEFAULT_TIMEOUT_MS + loaded.documents.length * PATIENCE_PER_DOCUMENT_MS);
   const { items, warnings } = await during(dryRun ? 'Checking' : 'Applying', () =>
     applyDocuments(client, loaded, dryRun),
   );

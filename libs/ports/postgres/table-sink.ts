@@ -38,15 +38,17 @@ export const tableSink: SinkPort<TableSinkConfig> = {
     ...(mode === 'append' ? { operations: ['upsert'] } : { keyFields: [key].flat() }),
   }),
 
-  check: ({ connection, table, key, mode = 'upsert' }, context) =>
-    context
-      .connection<PostgresClient>(connection)
-      .session(CHECK_MS, (session) => describeTable(session, table, connection))
-      .then((found) => checkFit(found, [key].flat(), context.fields, mode), uncheckable),
+  check({ connection, table, key, mode = 'upsert' }, context) {
+    const client = context.connection<PostgresClient>(connection);
+    return client
+      .session(CHECK_MS, (session) => describeTable(client, session, table))
+      .then((found) => checkFit(found, [key].flat(), context.fields, mode), uncheckable);
+  },
 
   rehearse({ connection, table, key, mode = 'upsert' }, context, items) {
-    return context.connection<PostgresClient>(connection).session(CHECK_MS, async (session) => {
-      return rehearse(session, await describeTable(session, table, connection), [key].flat(), mode, items);
+    const client = context.connection<PostgresClient>(connection);
+    return client.session(CHECK_MS, async (session) => {
+      return rehearse(session, await describeTable(client, session, table), [key].flat(), mode, items);
     });
   },
 

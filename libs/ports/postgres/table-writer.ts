@@ -90,7 +90,7 @@ export class TableWriter implements Writable {
       await call.fence();
     }
     if (this.#maker?.table.signature === rows[0]!.signature) return this.#maker;
-    const table = await describeTable(session, this.table, this.client.name);
+    const table = await describeTable(this.client, session, this.table);
     assertFit(checkFit(table, this.key, this.fields, this.mode));
     return (this.#maker = new ChangeMaker(table, this.key, this.mode));
   }

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import type { PostgresClient } from '#connections/postgres';
 import { quote, suggest } from '#documents/domain/wording';
 import { DriveFault } from '#plugin/outcome';
 import type { Spelling } from './domain/key-spelling.js';
@@ -99,15 +100,14 @@ const TABLE_NAMES = `
   where relkind in ('r', 'p') and nspname !~ '^(pg_|information_schema$)' order by 1 limit 5000`;
 
 export async function describeTable(
+  client: PostgresClient,
   session: pg.ClientBase,
   table: string,
-  connection: string,
 ): Promise<Table> {
-  const [found] = (
-    await session.query<Omit<Table, 'columns'> & { columns: Column[] }>(DESCRIBE, [tableSql(table)])
-  ).rows;
+  type Row = Omit<Table, 'columns'> & { columns: Column[] };
+  const [found] = (await session.query<Row>(client.prepared(session, DESCRIBE), [tableSql(table)])).rows;
   if (found) return { ...found, columns: new Map(found.columns.map((column) => [column.name, column])) };
-  throw await missingTable(session, table, connection);
+  throw await missingTable(session, table, client.name);
 }
 
 export async function missingTable(

@@ -24,6 +24,13 @@ describe('a command that fails', () => {
     await expect(control(send, 'r1')).rejects.toMatchObject(inDoubt('server_unreachable'));
   });
 
+  it('gives its request id when the wait is interrupted', async () => {
+    const stop = new AbortController();
+    const waiting = control(() => new Promise(() => {}), 'r1', stop.signal);
+    stop.abort();
+    await expect(waiting).rejects.toMatchObject(inDoubt('interrupted'));
+  });
+
   it.each([unreachable, new Problem(409, 'request_conflict', 'That id is taken.')])(
     'is in no doubt after $code',
     async (problem) => {

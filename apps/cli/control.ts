@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import type { CommandAnswer } from '#client/answers';
 import { type Client, type CommandRequest, untilApplied } from '#client/client';
 import { Problem } from '#client/problem';
 import { Failure } from './failure.js';
+import { interruption } from './interruption.js';
 import { print, printJson } from './terminal/output.js';
 import { during } from './terminal/progress.js';
 
@@ -22,7 +24,8 @@ export async function sendCommand(
   { requestId, json }: CommandOptions,
   view: (answer: CommandAnswer) => string[],
 ): Promise<void> {
-  const answer = await control((id) => client.command(automation, { ...command, request_id: id }), requestId);
+  const send = (id: string) => client.command(automation, { ...command, request_id: id });
+  const answer = await control(send, requestId, interruption());
   if (json) printJson(answer);
   else print(...view(answer));
 }
@@ -31,6 +34,7 @@ export async function sendCommand(
 export async function control(
   send: (requestId: string) => Promise<CommandAnswer>,
   requestId: string = randomUUID(),
+  stop = new AbortController().signal,
 ): Promise<CommandAnswer> {
   let isStored = false;
   const ask = async () => {
@@ -38,7 +42,10 @@ export async function control(
     isStored = true;
     return answer;
   };
-  const answer = await during('Waiting for the dispatcher', () => untilApplied(ask));
+  const stopped = once(stop, 'abort').then(() => {
+    throw inDoubt('interrupted', 'Stopped waiting. The command may still be applied.', requestId);
+  });
+  const answer = await during('Waiting for the dispatcher', () => Promise.race([untilApplied(ask), stopped]));
   if (answer.state === 'applied') return answer;
   throw inDoubt('command_pending', 'The command is stored, but no dispatcher has applied it yet.', requestId);
 }

@@ -1,4 +1,5 @@
 import { control, outcomeCount } from '../control.js';
+import { interruption } from '../interruption.js';
 import { collectionToChange } from '../named-kind.js';
 import { connect } from '../server.js';
 import { count } from '../terminal/format.js';
@@ -22,7 +23,7 @@ export async function deleteDocument(
     const answer = await during('Deleting', () => client.delete(collection, name));
     return json ? printJson(answer) : print(inert(`Deleted ${answer.kind} ${answer.name}.`));
   }
-  const answer = await control((id) => client.deleteAutomation(name, id), requestId);
+  const answer = await control((id) => client.deleteAutomation(name, id), requestId, interruption());
   if (json) return printJson(answer);
   const [unresolved, dead] = [outcomeCount(answer, 'unresolved'), outcomeCount(answer, 'dead')];
   const dropped = ` Its ledger still held ${count(unresolved)} unresolved and ${count(dead)} dead.`;

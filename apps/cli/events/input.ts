@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { PassThrough, pipeline, type Readable } from 'node:stream';
 import { Failure, unreadable } from '../failure.js';
 
 export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
@@ -14,6 +15,7 @@ export interface Input {
 }
 
 const CHUNK_BYTES = 256 * 1024;
+const READ_AHEAD_BYTES = 1024 * 1024;
 const HELD_IN_MEMORY_BYTES = 4 * 1024 * 1024;
 
 /** A file that grows meanwhile is read only as far as it reached when it was opened. */
@@ -57,6 +59,15 @@ export async function keep(stream: AsyncIterable<Buffer>, onRead: (bytes: number
     if (heldBytes > HELD_IN_MEMORY_BYTES) await spill();
   }
   return spool ? fileInput(await spill(), size) : { size, read: () => held, close: () => Promise.resolve() };
+}
+
+/** Each chunk is all that has arrived since the one before, so a fast writer gets large requests and a slow one prompt ones. */
+export async function* gathered(stream: Readable): AsyncGenerator<Buffer> {
+  const arrived = pipeline(stream, new PassThrough({ readableHighWaterMark: READ_AHEAD_BYTES }), () => {});
+  for await (const first of arrived as AsyncIterable<Buffer>) {
+    const rest = arrived.read(arrived.readableLength) as Buffer | null;
+    yield rest ? Buffer.concat([first, rest]) : first;
+  }
 }
 
 /** The file loses its name at once, so nothing is left behind however the process ends. */

@@ -6,7 +6,7 @@ import { during } from '../terminal/progress.js';
 import type { Appender } from './appender.js';
 import { batchesOf, valuesOf, valuesUpToFault } from './batches.js';
 import { type EventShape, eventText } from './event-text.js';
-import { type Input, keep, openFile } from './input.js';
+import { gathered, type Input, keep, openFile } from './input.js';
 
 export interface Emission {
   appender: Appender;
@@ -42,7 +42,7 @@ export async function checkThenSend(
 
 /** Runs until standard input ends or a signal arrives, and both are a success. */
 export async function sendAsItArrives({ appender, shape, check }: Emission): Promise<void> {
-  const values = valuesUpToFault(addAbortSignal(interruption(), process.stdin), shape.data);
+  const values = valuesUpToFault(gathered(addAbortSignal(interruption(), process.stdin)), shape.data);
   const batches = batchesOf(values, check, true);
   try {
     // A redrawn line would erase what is being typed.

@@ -1,9 +1,10 @@
 import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { notFound } from '#access/domain/level';
 import type { Principal } from '#access/entities';
-import { requireLevel } from '#access/rights';
+import { readable, requireLevel } from '#access/rights';
 import { readActivity } from '#automation/activity/store/read-activity';
 import { readOverview } from '#automation/activity/store/read-overview';
-import { statusOf } from '#automation/drives/status';
+import { statusesOf } from '#automation/drives/status';
 import { healthOf } from '#automation/health/health';
 import { listReplicas } from '#automation/health/replicas';
 import { readStates } from '#automation/ledger/domain/states';
@@ -14,8 +15,15 @@ import { describeCatalog } from '#catalog/describe';
 import { Catalog } from '#plugin/catalog';
 import { Threads } from '#threads/threads';
 import { BodyBytes, type Bytes } from './body-bytes.js';
-import { API, Caller } from './http.js';
-import { LedgerQuery, PreviewRequest, readJsonBody, readRequest, SamplesRequest } from './requests.js';
+import { API, Caller, pageByName } from './http.js';
+import {
+  LedgerQuery,
+  ListQuery,
+  PreviewRequest,
+  readJsonBody,
+  readRequest,
+  SamplesRequest,
+} from './requests.js';
 import { ActivityQuery, OverviewQuery } from './watch-requests.js';
 
 @Controller(API)
@@ -54,7 +62,18 @@ export class AutomationsController {
 
   @Get('automations/:name/status')
   async status(@Caller() caller: Principal, @Param('name') name: string) {
-    return statusOf(this.threads, this.catalog, await this.#readable(caller, name), name);
+    const [status] = await statusesOf(this.threads, this.catalog, [await this.#readable(caller, name)]);
+    if (!status) throw notFound('automations', name);
+    return status;
+  }
+
+  @Get('status')
+  async statuses(@Caller() caller: Principal, @Query() query: object) {
+    const { after, limit } = readRequest(ListQuery, query);
+    const found = await readable(this.threads.database, caller.name, 'automations', after, limit + 1);
+    const { items, next } = pageByName(found, limit);
+    const ids = items.map(({ id }) => id);
+    return { items: await statusesOf(this.threads, this.catalog, ids), next };
   }
 
   @Get('automations/:name/ledger')

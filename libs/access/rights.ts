@@ -41,18 +41,16 @@ export function assertRank(rank: number | undefined, principal: string, level: L
   if (rank < rankOf(level)) throw new Problem(403, 'forbidden', lacksGrant(principal, level, target));
 }
 
-const READABLE = statement<{ name: string }>(
-  'readable-names',
-  `select name from pawl.holdings where collection = $2 and name > $3 and pawl.rank_of($1, id, owner) > 0 order by name limit $4`,
+const READABLE = statement<{ id: string; name: string }>(
+  'readable',
+  `select id, name from pawl.holdings where collection = $2 and name > $3 and pawl.rank_of($1, id, owner) > 0 order by name limit $4`,
 );
 
-/** In order, after a name. */
-export async function readableNames(
-  on: Queryable,
-  principal: string,
-  collection: string,
-  after: string,
-  limit: number,
-) {
-  return (await on.query(READABLE, [principal, collection, after, limit])).map(({ name }) => name);
+/** In order of name, after a name. */
+export function readable(on: Queryable, principal: string, collection: string, after: string, limit: number) {
+  return on.query(READABLE, [principal, collection, after, limit]);
+}
+
+export async function readableNames(...query: Parameters<typeof readable>): Promise<string[]> {
+  return (await readable(...query)).map(({ name }) => name);
 }

@@ -153,6 +153,11 @@ export class Client {
     return this.#transport.call('GET', ['automations', automation, 'status']);
   }
 
+  /** Of each automation that the caller may read, in order of name. */
+  statuses(paging: Paging = {}): Promise<List<AutomationStatus>> {
+    return this.#transport.call('GET', ['status'], { query: paging });
+  }
+
   ledger(automation: string, query: LedgerQuery = {}): Promise<List<LedgerEntry>> {
     return this.#transport.call('GET', ['automations', automation, 'ledger'], { query });
   }

@@ -68,7 +68,7 @@ export class Documents {
         items[index] = { kind: document.kind, name: document.name, ...done };
       });
     }
-    return { items, warnings: warningsOf(checked) };
+    return { items, warnings: findingsOf(checked, 'warnings') };
   }
 
   /** Throws one problem with everything that is wrong. */
@@ -81,7 +81,7 @@ export class Documents {
     await pLimit(AT_ONCE).map(checked, async ({ document, type, findings, isValid }) => {
       if (isValid) findings.push(...((await type?.check?.(document, batch, principal)) ?? []));
     });
-    const errors = errorsOf(checked);
+    const errors = findingsOf(checked, 'errors');
     if (errors.length > 0) throw refusal(errors, documents);
     return checked;
   }
@@ -91,7 +91,7 @@ export class Documents {
     const { checked, batch } = this.#validateAll(documents);
     const find: Batch['find'] = (collection, name) =>
       operator || !this.collection(collection).isForOperators ? batch.find(collection, name) : undefined;
-    return { batch: { find }, findings: errorsOf(checked) };
+    return { batch: { find }, findings: findingsOf(checked, 'errors') };
   }
 
   async #denial({ type, document: { name } }: Candidate, principal: Principal): Promise<Finding | undefined> {
@@ -159,20 +159,7 @@ export class Documents {
   }
 }
 
-function errorsOf(checked: Candidate[]): DocumentFinding[] {
-  return checked.flatMap(({ findings }, index) =>
-    located(
-      findings.filter(({ warning }) => !warning),
-      index,
-    ),
-  );
-}
-
-function warningsOf(checked: Candidate[]): DocumentFinding[] {
-  return checked.flatMap(({ findings }, index) =>
-    located(
-      findings.filter(({ warning }) => warning),
-      index,
-    ),
-  );
+function findingsOf(checked: Candidate[], wanted: 'errors' | 'warnings'): DocumentFinding[] {
+  const isWanted = ({ warning }: Finding) => (warning ? 'warnings' : 'errors') === wanted;
+  return checked.flatMap(({ findings }, index) => located(findings.filter(isWanted), index));
 }

@@ -24,9 +24,13 @@ export interface Thread {
 /** Finds threads as they are now, and compiles the schemas of each revision once. */
 export class Threads {
   readonly #compiled = new LRUCache<string, Thread>({ max: 2000 });
+  readonly #stored = shared((name: string) => findResource(this.database, 'threads', name));
   readonly #writable = shared((name: string, authorization?: string) =>
     resourceForToken(this.database, authorization, 'write', { collection: 'threads', name }),
   );
+
+  /** The many readers of one thread share a request for the state of its stream. */
+  readonly stateOf = shared((name: string) => threadState(this.bus, name));
 
   /** What sources are opened with. Plugins see only the `SourceContext` in it. */
   readonly context: SourceContext & { threads: Threads } = {
@@ -48,7 +52,7 @@ export class Threads {
   ) {}
 
   async find(name: string): Promise<Thread | undefined> {
-    const resource = await findResource(this.database, 'threads', name);
+    const resource = await this.#stored(name);
     return resource && this.#compile(resource);
   }
 

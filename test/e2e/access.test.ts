@@ -122,6 +122,7 @@ describe('each role', () => {
     ['GET /health', 'token'],
     ['GET /services', 'token'],
     ['GET /overview', 'token'],
+    ['GET /status', 'token'],
     ['GET /me', 'token'],
     ...['automations', 'threads', 'connections', 'workflows', 'models'].flatMap((collection) => [
       [`GET /${collection}`, 'token'],

@@ -66,6 +66,26 @@ describe('the overview', () => {
     });
   });
 
+  it('has a counterpart that pages the whole status of each, by name', async () => {
+    const team = await newTeam(system);
+    const [behind, dead] = await Promise.all(
+      ['e_behind', 'f_dead'].map((name) => teamSync(system, team, name)),
+    );
+    await tableSync(system);
+    await system.command(behind.name, 'pause');
+    await Promise.all([behind.emit(1, 2, 3), dead.emit(-1)]);
+    await system.drained(dead.name, 1);
+    const expected = [
+      { name: 'e_behind', drives: [{ phase: 'paused', lag: 3 }], ledger: { dead: 0 }, issues: [] },
+      { name: 'f_dead', drives: [{ lag: 0 }], ledger: { dead: 1 }, issues: [{ code: 'dead_items' }] },
+    ];
+    expect(await team.client.statuses()).toMatchObject({ items: expected, next: null });
+    expect((await collect(({ after }) => team.client.statuses({ after, limit: 1 }))).items).toMatchObject(
+      expected,
+    );
+    expect(await (await newTeam(system)).client.statuses()).toEqual({ items: [], next: null });
+  });
+
   it('lists every replica, and where it runs only for an operator', async () => {
     const services = [system.dispatcher, system.intake, system.sink, ...system.workers];
     const listed = async (client) => (await client.services()).items;

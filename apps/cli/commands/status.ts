@@ -1,6 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import pLimit from 'p-limit';
-import type { Client } from '#client/client';
+import { type Client, collect } from '#client/client';
 import { Problem } from '#client/problem';
 import { isOutage } from '../failure.js';
 import { connect } from '../server.js';
@@ -22,7 +21,6 @@ interface Reading {
 }
 
 const REFRESH_MS = 1000;
-const PARALLEL_READS = 16;
 
 export async function status(name: string | undefined, { watch, json }: StatusOptions): Promise<void> {
   const client = connect();
@@ -62,14 +60,6 @@ async function readOne(client: Client, name: string): Promise<Reading> {
 }
 
 async function readAll(client: Client): Promise<Reading> {
-  const automations = await client.listAll('automations');
-  const deletedMeanwhile = (error: unknown) => {
-    if (error instanceof Problem && error.status === 404) return null;
-    throw error;
-  };
-  const statuses = await pLimit(PARALLEL_READS).map(automations, ({ name }) =>
-    client.status(name).catch(deletedMeanwhile),
-  );
-  const items = statuses.filter((each) => each !== null);
+  const { items } = await collect((paging) => client.statuses(paging));
   return { answer: { items, next: null }, lines: overview(items) };
 }

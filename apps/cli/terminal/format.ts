@@ -1,7 +1,8 @@
 import { inert } from './inert.js';
 
+/** Not `toLocaleString`, whose 15 µs would be most of the time of a long table. */
 export function count(value: number): string {
-  return Math.round(value).toLocaleString('en-US');
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 export function counted(value: number, noun: string): string {

@@ -102,6 +102,12 @@ export const OPERATIONS: Record<string, Operation> = {
     summary: "Get an automation's drives, counts and issues",
     answer: ref('AutomationStatus'),
   },
+  'GET /api/v1/status': {
+    id: 'listStatuses',
+    summary: 'List the status of each automation that the caller may read',
+    query: requests.ListQuery,
+    answer: listOf('AutomationStatus'),
+  },
   'GET /api/v1/automations/{name}/ledger': {
     id: 'listLedger',
     summary: 'List the items that were not delivered at the first attempt',

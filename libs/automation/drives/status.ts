@@ -1,9 +1,10 @@
-import { notFound } from '#access/domain/level';
+import pLimit from 'p-limit';
 import type { Catalog } from '#plugin/catalog';
-import type { AutomationStatus, DriveStatus } from '#client/answers';
-import { statement } from '#database/statement';
+import type { AutomationStatus, DriveStatus, HealthIssue } from '#client/answers';
+import { indexed } from '#database/statement';
 import type { Schedule } from '#plugin/schedule';
 import type { Threads } from '#threads/threads';
+import type { Automation } from '../commands/domain/automation.js';
 import { automationsById } from '../commands/store/automations.js';
 import { automationIssues } from '../health/health.js';
 import { nextFirings } from '../timers/domain/cadence.js';
@@ -12,36 +13,50 @@ import { type Drive, MAIN_DRIVE } from './domain/drive.js';
 import { lagOf } from './lag.js';
 import { DRIVE_COLUMNS } from './store/drives.js';
 
-const DRIVES = statement<Drive & { receipts: number; dueAt: Date | null }>(
-  'drive-status',
-  `select ${DRIVE_COLUMNS}, d.receipts, s.due_at as "dueAt"
-   from pawl.drives d left join pawl.slots s using (id) where d.automation_id = $1 order by d.name <> '${MAIN_DRIVE}', d.name`,
+type DriveRow = Drive & { receipts: number; dueAt: Date | null };
+
+const DRIVES = indexed<DriveRow>(
+  `select ${DRIVE_COLUMNS}, d.receipts, (select due_at from pawl.slots where id = d.id) as "dueAt"
+   from pawl.drives d where d.automation_id = any($1) order by d.name <> '${MAIN_DRIVE}', d.name`,
 );
 
-/** Reads counters, never the ledger, so its cost does not grow with the ledger. */
-export async function statusOf(
+const LAGS_AT_ONCE = 64;
+
+/** Of those that still exist, in the order of `ids`. Reads counters, never the ledger, so its cost does not grow with that. */
+export async function statusesOf(
   threads: Threads,
   catalog: Catalog,
-  id: string,
-  name: string,
-): Promise<AutomationStatus> {
+  ids: string[],
+): Promise<AutomationStatus[]> {
   const { database } = threads;
-  const [[automation], drives, issues] = await Promise.all([
-    automationsById(database, [id]),
-    database.query(DRIVES, [id]),
-    automationIssues(database, id),
+  const [automations, drives, issues] = await Promise.all([
+    automationsById(database, ids),
+    database.query(DRIVES, [ids]),
+    automationIssues(database, ids),
   ]);
-  if (!automation) throw notFound('automations', name);
-  const schedules = automation.wiring.schedules;
-  const total = (count: (drive: (typeof drives)[number]) => number) =>
-    drives.reduce((sum, drive) => sum + count(drive), 0);
-  const describe = async (drive: (typeof drives)[number]): Promise<DriveStatus> => ({
+  const drivesOf = Map.groupBy(drives, ({ automationId }) => automationId);
+  const issuesOf = Map.groupBy(issues, ({ automation }) => automation);
+  const existing = automations.filter((automation) => automation !== undefined);
+  return pLimit(LAGS_AT_ONCE).map(existing, (automation) =>
+    statusOf(threads, catalog, automation, drivesOf.get(automation.id), issuesOf.get(automation.name)),
+  );
+}
+
+async function statusOf(
+  threads: Threads,
+  catalog: Catalog,
+  automation: Automation,
+  drives: DriveRow[] = [],
+  issues: HealthIssue[] = [],
+): Promise<AutomationStatus> {
+  const total = (count: (drive: DriveRow) => number) => drives.reduce((sum, drive) => sum + count(drive), 0);
+  const describe = async (drive: DriveRow): Promise<DriveStatus> => ({
     name: drive.name,
     phase: drive.paused ? 'paused' : drive.phase,
     lag: await lagOf(threads, catalog, automation, drive),
     next_due_at: drive.paused ? null : (drive.dueAt?.toISOString() ?? null),
     last_error: drive.lastError,
-    next_firings: firingsOf(drive, schedules),
+    next_firings: firingsOf(drive, automation.wiring.schedules),
   });
   return {
     name: automation.name,

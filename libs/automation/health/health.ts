@@ -12,7 +12,7 @@ const TOO_LONG = `interval '10 seconds'`;
 
 const secondsSince = (instant: string) => `floor(extract(epoch from now() - ${instant}))::int`;
 
-const ailingDrives = (scope: string) =>
+const ailingDrives = (scope: string, limit: number | 'all') =>
   replanned<DriveFacts>(
     `select a.name as automation, d.name as drive, case when d.paused then 'paused' else d.phase end as phase,
        d.last_error::json as "lastError", d.dead, d.uncertain,
@@ -20,7 +20,7 @@ const ailingDrives = (scope: string) =>
      from pawl.drives d join pawl.automations a on a.id = d.automation_id
        left join lateral (select coalesce(held_until, due_at) as ready_at from pawl.slots where id = d.id) s on true
      where (d.phase <> 'active' or d.dead > 0 or d.uncertain > 0 or ready_at < now() - ${TOO_LONG}) and ${scope}
-     order by d.phase <> 'blocked', d.phase = 'active', a.name limit ${MOST_ISSUES}`,
+     order by d.phase <> 'blocked', d.phase = 'active', a.name limit ${limit}`,
   );
 
 const stuckCommands = (scope: string) =>
@@ -31,11 +31,11 @@ const stuckCommands = (scope: string) =>
      order by c.automation, c.created_at limit ${MOST_ISSUES}`,
   );
 
-export async function automationIssues(on: Queryable, id: string): Promise<HealthIssue[]> {
+export async function automationIssues(on: Queryable, ids: string[]): Promise<HealthIssue[]> {
   return issuesOf(
     ...(await Promise.all([
-      on.query(ailingDrives('a.id = $1'), [id]),
-      on.query(stuckCommands('a.id = $1'), [id]),
+      on.query(ailingDrives('d.automation_id = any($1) and a.id = any($1)', 'all'), [ids]),
+      on.query(stuckCommands('a.id = any($1)'), [ids]),
     ])),
   );
 }
@@ -49,7 +49,7 @@ export async function healthOf(on: Queryable, bus: Bus, { name }: Principal): Pr
       () => [service],
     );
   const [drives, stuck, down] = await Promise.all([
-    on.query(ailingDrives(readable), [name]),
+    on.query(ailingDrives(readable, MOST_ISSUES), [name]),
     on.query(stuckCommands(`(c.principal = $1 or ${readable})`), [name]),
     Promise.all(WATCHED_SERVICES.map(silent)),
   ]);

@@ -55,7 +55,7 @@ export const threadSource: SourcePort<ThreadSourceConfig, { threads: Threads }> 
 
   async lag({ thread }, cursor, { threads }) {
     const { seq, left } = asThreadCursor(cursor);
-    const state = await threadState(threads.bus, thread);
+    const state = await threads.stateOf(thread);
     return left + (await countEvents(threads.database, thread, seq, state?.last_seq ?? 0));
   },
 };

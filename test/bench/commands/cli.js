@@ -41,6 +41,7 @@ export async function commandsOf({ team, sizes, dir, signal }) {
   };
   const deadAgain = () =>
     until(asTeam, 'the replay', async () => (await team.status('failing')).ledger.dead === dead - keys, 1000);
+  const unused = () => Promise.all(['wide', 'asking'].map((name) => team.delete('workflows', name)));
   let made = 0;
   const newName = () => (values.name = `made-${++made}`);
   const operator = { as: 'operator' };
@@ -95,6 +96,8 @@ export async function commandsOf({ team, sizes, dir, signal }) {
     ['replay failing', `Replaying ${count(dead - keys)}`, { once, after: deadAgain }],
     ['resync failing --from now', 'Resyncing', { once }],
     ['delete sync failing', 'Deleted', { once }],
+    ['delete workflow brief', 'Deleted', { once }],
+    ['delete model counter', 'Deleted', { once, before: unused }],
     ['apply -f syncs.yaml --dry-run', `new-${automations}`, { once }],
     ['apply -f syncs.yaml', `new-${automations}`, { once }],
     ['apply -f syncs', 'unchanged', { once }],

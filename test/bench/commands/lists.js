@@ -16,6 +16,7 @@ export async function listsOf({ operator, team, sizes }) {
     ['overview, ailing', () => team.overview({ show: 'ailing' }), some],
     ['health', () => team.health(), ({ healthy }) => !healthy],
     ['status', () => team.status('failing'), ({ ledger }) => ledger.dead === sizes.dead],
+    ['statuses', () => team.statuses(), some],
     ['activity', () => team.activity('failing', '24h'), ({ points }) => points.length > 0],
     ['ledger', () => team.ledger('failing'), some],
     ['ledger, by key', () => team.ledger('failing', { key: String(sizes.dead) }), some],

@@ -21,8 +21,8 @@ export const runSuite = (options) =>
       onSystem(async (rig) => {
         const [run, size, runs] = [runOf(prepare), sizeOf(row, options), []];
         await run(rig, Math.ceil(size * WARM_UP_SHARE));
-        while (runs.length < (options.passes ?? 1)) runs.push(await run(rig, size));
         const few = { size: FEW, ms: (await run(rig, FEW)).seconds * 1000 };
+        while (runs.length < (options.passes ?? 1)) runs.push(await run(rig, size));
         const summary = summarise(runs, size);
         console.error(`  ${scoreText(summary)}`);
         const services = rig.peakMemory();

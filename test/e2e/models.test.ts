@@ -569,3 +569,14 @@ it('the manual works as written', async () => {
     .poll(async () => (await system.client.runs('start-term', { status: 'succeeded' })).items.length)
     .toBeGreaterThan(2);
 });
+
+it("counts each try of a guard's method that never answers", async () => {
+  const asking = await flow(system, {
+    answer: () => 503,
+    methods: { ask: post('/ask'), echo },
+    steps: [step('echo', { guard: 'model.method("$name", "ask")', retry: QUICKLY })],
+  });
+  const error = { message: expect.stringContaining('after 3 attempts') };
+  expect((await asking.run()).steps).toMatchObject([{ status: 'failed', attempts: 3, error }]);
+  expect(asking.paths()).toHaveLength(3);
+});

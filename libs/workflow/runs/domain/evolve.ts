@@ -96,8 +96,9 @@ function evolveUnit(unit: Unit, event: Logged & StepPlace): void {
       unit.error = unit.run = null;
       break;
     default:
-      if (unit.status === 'running') unit.attempts += 1;
-      else unit.run = null;
+      // A retry that fails in its guard never starts, and is an attempt all the same.
+      if (unit.status === 'running' || unit.reason === 'retry') unit.attempts += 1;
+      if (unit.status !== 'running') unit.run = null;
       become(
         event.type === 'step_succeeded' ? 'succeeded' : event.type === 'step_failed' ? 'failed' : 'uncertain',
       );

@@ -1,19 +1,20 @@
 #!/usr/bin/env node
-// Times the console's pages on a large system. Start one with `pawl dev --dir <folder>`, then:
-//   node test/bench/console.js fill <folder>
-//   node test/bench/console.js time <folder>
+// Times the console's pages on a large system, or a small one. Start one with `pawl dev --dir <folder>`, then:
+//   node test/bench/console.js fill <folder> [small]
+//   node test/bench/console.js time <folder> [small]
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { Client } from '../../dist/libs/client/client.js';
 import { launchChromium } from '../support/chromium.js';
-import { fill, LARGE } from './commands/fill.js';
+import { fill, LARGE, SMALL } from './commands/fill.js';
 
 const TIMES = 3;
 
-const [job, dir] = process.argv.slice(2);
+const [job, dir, size] = process.argv.slice(2);
+const sizes = size === 'small' ? SMALL : LARGE;
 if (!['fill', 'time'].includes(job) || !dir)
-  throw new Error('Usage: console.js fill|time <folder of a running pawl dev>');
+  throw new Error('Usage: console.js fill|time <folder of a running pawl dev> [small]');
 const env = JSON.parse(readFileSync(join(dir, 'env.json'), 'utf8'));
 const operator = new Client({ url: env.api_url, token: env.token });
 const { token } = await (job === 'fill' ? operator.createPrincipal('team') : operator.createToken('team'));
@@ -22,19 +23,20 @@ const team = new Client({ url: env.api_url, token });
 /** For each page, its address and the texts that are all there once it can be used. */
 async function pagesOf() {
   const [run] = (await team.runs('wide')).items;
+  const [brief] = (await team.runs('brief')).items;
   const [rarest] = (await team.ledgerCauses('failing')).items.slice(-1);
-  const [automations, dead, iterations] = [LARGE.automations, LARGE.dead, LARGE.iterations].map((size) =>
+  const [automations, dead, iterations] = [sizes.automations, sizes.dead, sizes.iterations].map((size) =>
     size.toLocaleString('en'),
   );
   const ledger = '/automations/failing/ledger';
   return [
-    ['overview', '/', automations, 'items are dead', 'sync-10'],
-    ['overview, searched', '/?search=sync-9876', 'sync-9876', 'items are dead'],
+    ['overview', '/', automations, 'items are dead', 'sync-1'],
+    ['overview, searched', `/?search=sync-${sizes.automations - 1}`, `sync-${sizes.automations - 1}`],
     ['automation', '/automations/failing', 'Maps 3 fields', 'Lag, in items'],
-    ['ledger', ledger, dead, 'check_violation', 'Page 1'],
+    ['ledger', ledger, dead, 'expression_failed', 'Page 1'],
     ['ledger, its rarest cause', `${ledger}?state=dead&cause=${rarest.cause}`, 'Replay these', '{"id":'],
-    ['ledger, by key', `${ledger}?key=987654`, 'check_violation', '987654'],
-    ['history', '/automations/failing/history', 'result: created'],
+    ['ledger, by key', `${ledger}?key=98`, 'Updated98dead'],
+    ['history', '/automations/sync-1/history', 'Run nowteamapplied'],
     ['editor', '/automations/failing/document', 'postgres.table'],
     [
       'editor, with its preview',
@@ -44,9 +46,15 @@ async function pagesOf() {
       'expression_failed',
     ],
     ['runs', '/runs', run.id.slice(0, 8)],
-    ['run', `/runs/${run.id}`, `${iterations} iterations`, '×10K', 'Run succeeded'],
+    ['run', `/runs/${run.id}`, `${iterations} iterations`, 'Run succeeded'],
     ['model', '/models/counter', '{"n":'],
-    ['thread', '/threads/failing', '{"id":1000000'],
+    ['thread', '/threads/failing', `{"id":${sizes.dead},`],
+    ['workflow', '/workflows/brief', brief.id.slice(0, 8)],
+    ['workflows', '/workflows', 'each, ask'],
+    ['models', '/models', 'count, note'],
+    ['threads', '/threads', 'thread-0'],
+    ['connection', '/connections/scratch', 'postgres://'],
+    ['new automation', '/automations/~new', 'kind: sync'],
   ];
 }
 
@@ -98,7 +106,7 @@ async function time() {
 
 async function fillSystem() {
   const database = new pg.Pool({ connectionString: env.database_url, allowExitOnIdle: true });
-  await fill({ client: operator, database, databaseUrl: env.database_url }, team, LARGE);
+  await fill({ client: operator, database, databaseUrl: env.database_url }, team, sizes);
 }
 
 await (job === 'fill' ? fillSystem() : time());

@@ -10,6 +10,7 @@ const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' }
 // The benchmarks import from dist/, where no type check sees them. These need none of the peers.
 it.each([
   'harness/benchmark',
+  'commands/suite',
   'growth/suite',
   'workloads/copy/workload',
   'workloads/events/bare-relay',

@@ -1,5 +1,5 @@
 // Loaded into each service before the product: a clock that can be set wrong, a look at the heap, and the mutant.
-import { register } from 'node:module';
+import { installMutant } from './mutants.js';
 
 let skewMs = 0;
 
@@ -15,4 +15,4 @@ process.on('message', (message) => {
   process.send({ ...process.memoryUsage(), handles: process.getActiveResourcesInfo().length });
 });
 
-if (process.env.FAULTS_MUTANT) register('./mutants.js', import.meta.url, { data: process.env.FAULTS_MUTANT });
+if (process.env.FAULTS_MUTANT) installMutant(process.env.FAULTS_MUTANT);

@@ -1,5 +1,6 @@
-// Takes one safeguard out of the product as it is loaded, to show that the checker notices. This file is also the loader hook.
+// Takes one safeguard out of the product as it is loaded, to show that the checker notices.
 import { readFileSync } from 'node:fs';
+import { registerHooks } from 'node:module';
 
 /** A patch is a module, the text that it must hold exactly once, and what replaces that. */
 export const MUTANTS = {
@@ -39,14 +40,14 @@ export function assertApplies(name) {
   for (const patch of MUTANTS[name].patches) mutate(readFileSync(urlOf(patch), 'utf8'), patch);
 }
 
-let patches;
-
-export function initialize(name) {
-  ({ patches } = MUTANTS[name]);
-}
-
-export async function load(url, context, next) {
-  const loaded = await next(url, context);
-  const patch = patches.find((each) => urlOf(each).href === url);
-  return patch ? { ...loaded, source: mutate(String(loaded.source), patch) } : loaded;
+/** Patches the modules that this process loads from now on. */
+export function installMutant(name) {
+  registerHooks({
+    load(url, context, next) {
+      const loaded = next(url, context);
+      const patches = MUTANTS[name].patches.filter((patch) => urlOf(patch).href === url);
+      if (patches.length === 0) return loaded;
+      return { ...loaded, source: patches.reduce(mutate, readFileSync(new URL(url), 'utf8')) };
+    },
+  });
 }

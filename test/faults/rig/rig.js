@@ -87,9 +87,24 @@ export class Rig {
   }
 
   async #start(dir, { natsNodes = 1, mutant = '', env = {} }) {
-    const programs = await ensurePrograms(console.error, this.signal);
     const folder = await Folder.open(dir, () => {});
     this.#undo.push(() => folder.close());
+    await this.#startServers(folder, natsNodes);
+    this.receiver = await new Receiver().listen();
+    this.#undo.push(() => this.receiver.close());
+    const shop = await this.#link(folder, 'shop', this.postgres.scratchUrl);
+    const crm = await this.#link(folder, 'crm', this.receiver.url);
+    await this.#startServices(folder, { PAWL_STREAM_REPLICAS: natsNodes, FAULTS_MUTANT: mutant, ...env });
+    const urls = ['intake-0', 'intake-1'].map((name) => this.services.get(name).url);
+    this.api = new Api(this, urls, this.#token);
+    await this.api.apply([
+      { kind: 'connection', name: 'shop', type: 'postgres', url: shop },
+      { kind: 'connection', name: 'crm', type: 'http', url: crm, timeout: '5s' },
+    ]);
+  }
+
+  async #startServers(folder, natsNodes) {
+    const programs = await ensurePrograms(console.error, this.signal);
     this.postgres = await postgresIn(folder, programs);
     this.nats = await natsIn(folder, programs, natsNodes);
     const servers = [this.postgres, ...this.nats];
@@ -105,42 +120,17 @@ export class Rig {
     );
     this.#undo.push(() => Promise.all([this.own.end(), this.scratch.end()]));
     await installClock(this.ownSql);
-    this.receiver = await new Receiver().listen();
-    this.#undo.push(() => this.receiver.close());
+  }
 
-    const link = async (name, ...targets) => {
-      const proxies = [];
-      for (const target of targets)
-        proxies.push(await new Proxy(target, await folder.ports.reserveAny()).up());
-      this.links.set(name, proxies);
-      this.#undo.push(() => Promise.all(proxies.map((proxy) => proxy.down())));
-      return proxies.map(({ url }) => url).join();
-    };
-    const connections = [
-      {
-        kind: 'connection',
-        name: 'shop',
-        type: 'postgres',
-        url: await link('shop', this.postgres.scratchUrl),
-      },
-      {
-        kind: 'connection',
-        name: 'crm',
-        type: 'http',
-        url: await link('crm', this.receiver.url),
-        timeout: '5s',
-      },
-    ];
+  async #startServices(folder, env) {
     const key = randomUUID();
     for (const name of REPLICAS) {
       const settings = {
-        PAWL_DATABASE_URL: `${await link(`${name}>postgres`, this.postgres.pawlUrl)}?application_name=pawl:${name}`,
-        PAWL_NATS_URL: await link(`${name}>nats`, ...this.nats.map(({ url }) => url)),
+        PAWL_DATABASE_URL: `${await this.#link(folder, `${name}>postgres`, this.postgres.pawlUrl)}?application_name=pawl:${name}`,
+        PAWL_NATS_URL: await this.#link(folder, `${name}>nats`, ...this.nats.map(({ url }) => url)),
         PAWL_PORT: await folder.portFor(name),
         PAWL_SECRET_KEY: key,
         PAWL_BOOTSTRAP_TOKEN: this.#token,
-        PAWL_STREAM_REPLICAS: natsNodes,
-        FAULTS_MUTANT: mutant,
       };
       this.services.set(name, new Service(name.split('-')[0], { ...settings, ...env }, FLAGS));
     }
@@ -151,9 +141,15 @@ export class Rig {
       }
     });
     await Promise.all([...this.services.values()].map((service) => service.start()));
-    const urls = ['intake-0', 'intake-1'].map((name) => this.services.get(name).url);
-    this.api = new Api(this, urls, this.#token);
-    await this.api.call((client) => client.apply(connections));
+  }
+
+  /** Puts a proxy in front of each target, and resolves with their URLs. */
+  async #link(folder, name, ...targets) {
+    const proxies = [];
+    for (const target of targets) proxies.push(await new Proxy(target, await folder.ports.reserveAny()).up());
+    this.links.set(name, proxies);
+    this.#undo.push(() => Promise.all(proxies.map((proxy) => proxy.down())));
+    return proxies.map(({ url }) => url).join();
   }
 
   /** For a look into JetStream, while it is up. */

@@ -1,5 +1,5 @@
 import { Rig } from '../rig/rig.js';
-import { tableSink, threadSync } from '../workloads/producer.js';
+import { tableSink, threadSync } from '../workloads/syncs.js';
 import { forMs, Trickle } from '../workloads/trickle.js';
 
 const PROMISED_P99_MS = 2000;

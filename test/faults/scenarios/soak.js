@@ -3,7 +3,7 @@ import { FAULTS } from '../faults.js';
 import { Random } from '../random.js';
 import { Rig } from '../rig/rig.js';
 import { underLoad } from '../workloads/mixed.js';
-import { httpSink, threadSync } from '../workloads/producer.js';
+import { httpSink, threadSync } from '../workloads/syncs.js';
 
 const SAMPLES = 60;
 /** Short, so that what expires reaches its level early. */

@@ -1,5 +1,6 @@
 import { Random } from '../random.js';
-import { paced, RETRY, tableSink } from './producer.js';
+import { paced } from './producer.js';
+import { RETRY, tableSink } from './syncs.js';
 
 const ROWS = 1000;
 const COPIES = ['stock_polled', 'stock_captured'];

@@ -8,7 +8,7 @@ import { workflows } from './workflows.js';
 
 /*
  * A workload has `documents` and a `check` of its history. It may have a `run` that feeds it, a `tend` for what only a
- * person can settle, and an `unfinished` that says what it still waits for.
+ * person can settle, and an `unfinished` that says what it still waits for. If it `isEndless`, its syncs need not drain.
  */
 const WORKLOADS = [witness, tables, webhooks, payments, mirrors, timers, workflows];
 
@@ -22,11 +22,9 @@ const REPORT_MS = 15_000;
  */
 export async function underLoad(rig, options, progress, disturb) {
   const { seed, log, retention, commandGapMs = 8000, healMs = HEAL_MS } = options;
-  let [isOver, end] = [false];
-  const load = {
-    progress: () => (isOver ? 1 : progress()),
-    ended: new Promise((resolve) => (end = resolve)),
-  };
+  let endedAt;
+  const { promise: ended, resolve: end } = Promise.withResolvers();
+  const load = { progress: () => (endedAt ? 1 : progress()), ended };
   const commands = new Commands(rig, seed, retention !== undefined);
   const workloads = [];
   for (const make of WORKLOADS) workloads.push(await make({ ...options, rig, load, commands }));
@@ -40,11 +38,10 @@ export async function underLoad(rig, options, progress, disturb) {
     for (; isTended; await rig.sleep(1000)) await workload.tend();
   };
   const tending = Promise.all(workloads.filter((each) => each.tend).map(tend));
-  let endedAt;
   const work = async () => {
     await Promise.all([
       disturb(syncs).then(() => {
-        [isOver, endedAt] = [true, performance.now()];
+        endedAt = performance.now();
         end();
       }),
       ...workloads.map((each) => each.run?.()),

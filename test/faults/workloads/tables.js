@@ -1,5 +1,6 @@
 import { checkCommitOrder, checkComplete, checkFinalRows } from '../checks/tables.js';
-import { Producer, tableSink, threadSync } from './producer.js';
+import { Producer } from './producer.js';
+import { tableSink, threadSync } from './syncs.js';
 
 /** `commits` has what each transaction left of each row, in the order that the row's lock gave them, and a null id for each statement. */
 const TABLES = `

@@ -1,6 +1,6 @@
 import { checkOccurrences } from '../checks/timers.js';
-import { httpSink, RETRY } from './producer.js';
-import { flakyRoute } from './webhooks.js';
+import { flakyRoute } from './flaky-route.js';
+import { httpSink, RETRY } from './syncs.js';
 
 const EVERY_MS = 1000;
 

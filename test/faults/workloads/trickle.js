@@ -1,8 +1,10 @@
-import { httpSink, tableSink, threadSync } from './producer.js';
+import { httpSink, tableSink, threadSync } from './syncs.js';
 
 /** A quiet sync whose events are timed from just before their append to their arrival. Record 0 can be made to hang. */
 export class Trickle {
   #rig;
+  #lastId = 0;
+  /** Of the events that `latency` has yet to report. */
   #sentAt = new Map();
   #arrivedAt = new Map();
 
@@ -30,7 +32,7 @@ export class Trickle {
   async feed(goesOn, { hangs = false } = {}) {
     const appends = [];
     for (; goesOn(); await this.#rig.sleep(50)) {
-      const ids = Array.from({ length: 5 }, (_, n) => this.#sentAt.size + n + 1);
+      const ids = Array.from({ length: 5 }, () => ++this.#lastId);
       for (const id of ids) this.#sentAt.set(id, Date.now());
       const events = [...(hangs ? [0] : []), ...ids].map((id) => ({ key: id, data: { id } }));
       appends.push(this.#rig.api.call((client) => client.append(this.name, events)));
@@ -40,7 +42,7 @@ export class Trickle {
 
   /** Of the events since the last call. One that has not come within `withinMs` counts as infinitely late. */
   async latency(withinMs = 20_000) {
-    const ids = [...this.#sentAt.keys()].filter((id) => this.#sentAt.get(id) !== null);
+    const ids = [...this.#sentAt.keys()];
     await this.#rig.until(async () => {
       if (this.port === 'postgres.table')
         for (const { id, at } of await this.#rig.sql(`table ${this.name}`))
@@ -50,7 +52,7 @@ export class Trickle {
     const times = ids
       .map((id) => (this.#arrivedAt.get(id) ?? Infinity) - this.#sentAt.get(id))
       .sort((a, b) => a - b);
-    for (const id of ids) this.#sentAt.set(id, null);
+    for (const id of ids) this.#sentAt.delete(id);
     const at = (share) => times[Math.ceil(share * times.length) - 1];
     return { events: times.length, p50_ms: at(0.5), p99_ms: at(0.99), max_ms: at(1) };
   }

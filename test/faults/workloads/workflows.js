@@ -1,10 +1,11 @@
 import { checkRuns } from '../checks/workflows.js';
 import { Random } from '../random.js';
-import { paced, threadSync } from './producer.js';
-import { flakyRoute } from './webhooks.js';
+import { flakyRoute } from './flaky-route.js';
+import { paced } from './producer.js';
+import { RETRY, threadSync } from './syncs.js';
 
 const post = (path, body) => ({ connection: 'crm', method: 'POST', path, body });
-const retry = { maxAttempts: 1000, base: '200ms', cap: '2s' };
+const retry = { ...RETRY, maxAttempts: 1000 };
 
 const DOCUMENTS = [
   {

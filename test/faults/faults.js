@@ -10,10 +10,9 @@ const LINKS = [
 
 const restarting = (signal) => async (rig, target, wait) => {
   const service = rig.services.get(target);
-  const code = await service.end(signal);
+  await service.end(signal);
   await wait();
   await service.start();
-  return code;
 };
 
 const serverDown = (signal) => async (rig, target, wait) => {

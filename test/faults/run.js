@@ -1,6 +1,7 @@
 // `npm run faults -- --help`. docs/guarantees.md says what each scenario shows.
 import { setMaxListeners } from 'node:events';
 import { Argument, InvalidArgumentError, Option, program } from 'commander';
+import { countByKind } from './count-by-kind.js';
 import { FAULTS } from './faults.js';
 import { MUTANTS } from './rig/mutants.js';
 
@@ -37,13 +38,10 @@ setTimeout(() => interrupted.abort(new Error('the time limit')), program.opts().
 try {
   const { [scenario]: run } = await import(`./scenarios/${scenario}.js`);
   const { violations, ...figures } = await run({ ...program.opts(), signal, log });
-  const kinds = [...Map.groupBy(violations, ({ kind }) => kind)];
-  for (const [kind, all] of kinds)
+  for (const [kind, all] of Map.groupBy(violations, ({ kind }) => kind))
     for (const { detail } of all.slice(0, 5)) log(`VIOLATION ${kind}: ${detail}`);
-  const counts = Object.fromEntries(kinds.map(([kind, { length }]) => [kind, length]));
-  console.log(
-    JSON.stringify({ scenario, seed: program.opts().seed, ...figures, violations: counts }, null, 2),
-  );
+  const report = { scenario, seed: program.opts().seed, ...figures, violations: countByKind(violations) };
+  console.log(JSON.stringify(report, null, 2));
   process.exit(violations.length > 0 ? 1 : 0);
 } catch (error) {
   log(signal.aborted ? `Stopped by ${signal.reason.message}` : error.stack);

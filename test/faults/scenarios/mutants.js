@@ -1,3 +1,4 @@
+import { countByKind } from '../count-by-kind.js';
 import { assertApplies, MUTANTS } from '../rig/mutants.js';
 import { random } from './random.js';
 
@@ -14,13 +15,10 @@ export async function mutants(options) {
   const [found, violations] = [{}, []];
   for (const mutant of options.mutant ? [options.mutant] : Object.keys(MUTANTS)) {
     assertApplies(mutant);
-    const kinds = Map.groupBy(
-      (await random({ ...options, ...SHORT_RUN, mutant })).violations,
-      ({ kind }) => kind,
-    );
-    found[mutant] = Object.fromEntries([...kinds].map(([kind, { length }]) => [kind, length]));
+    const run = await random({ ...options, ...SHORT_RUN, mutant });
+    found[mutant] = countByKind(run.violations);
     const { shows } = MUTANTS[mutant];
-    if (!kinds.has(shows))
+    if (!found[mutant][shows])
       violations.push({ kind: 'blind', detail: `Without ${mutant}, nothing was ${shows}.` });
   }
   return { found, violations };

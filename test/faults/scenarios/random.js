@@ -1,9 +1,11 @@
+import { countByKind } from '../count-by-kind.js';
 import { Rig } from '../rig/rig.js';
 import { injectFaults, planFaults } from '../schedule.js';
 import { underLoad } from '../workloads/mixed.js';
 
 /** The mixed workload under a seeded schedule of faults. */
-export function random(options, plan = planFaults(options)) {
+export function random(options) {
+  const plan = planFaults(options);
   const seconds = Math.ceil(plan.reduce((sum, { afterMs }) => sum + afterMs, 0) / 1000);
   return Rig.with(options, async (rig) => {
     let [begun, begunAt] = [0, Infinity];
@@ -19,7 +21,6 @@ export function random(options, plan = planFaults(options)) {
       begunAt = performance.now();
       return injectFaults(rig, plan, onFault);
     });
-    const kinds = [...Map.groupBy(plan, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length]);
-    return { faults: begun, ...figures, by_kind: Object.fromEntries(kinds) };
+    return { faults: begun, ...figures, by_kind: countByKind(plan) };
   });
 }

@@ -15,6 +15,7 @@ const INPUTS = [
   'libs/expression/json.ts',
   'package-lock.json',
   'scripts/build-console.js',
+  'tsconfig.json',
 ];
 
 /** Puts the console into dist/. It is bundled only when no earlier build had the same inputs. */

@@ -19,9 +19,10 @@ export function errorsPage() {
   const nodes = parseFiles(globSync(SOURCES)).flatMap((tree) => [...descendants(tree)]);
   const uses = findUses(nodes);
   const described = groups.flatMap(({ codes }) => Object.keys(codes));
-  const written = new Set(
-    nodes.flatMap((node) => (ts.isTemplateHead(node) ? `${node.text}…` : (node.text ?? []))),
-  );
+  const written = new Set([
+    ...nodes.filter(ts.isStringLiteral).map(({ text }) => text),
+    ...nodes.filter(ts.isTemplateHead).map(({ text }) => `${text}…`),
+  ]);
   const faults = [
     ...uses
       .filter(({ name }) => !described.includes(name))

@@ -134,12 +134,8 @@ try {
   const image = await build();
   console.log('Running the services');
   await check(image);
-  console.log(
-    `It works. Pawl adds ${await runProgram('du', ['-sh', 'app'], { cwd: image.root })}`.replace(
-      /\s+app\n/,
-      ' to the base.',
-    ),
-  );
+  const [size] = (await runProgram('du', ['-sh', 'app'], { cwd: image.root })).split('\t');
+  console.log(`It works. Pawl adds ${size} to the base.`);
 } finally {
   for (const end of endings.reverse()) await end();
 }

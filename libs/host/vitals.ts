@@ -4,7 +4,7 @@ import type { Database } from '#database/database';
 import { jobsUnderWay } from './repeat.js';
 
 const PROBE_MS = 2000;
-/** Longer than any statement or request of Pawl's own may take. */
+/** Longer than any statement or request that a job waits for may take. */
 const STUCK_MS = 180_000;
 
 const within = <T>(probe: Promise<T>) =>

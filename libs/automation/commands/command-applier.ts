@@ -3,6 +3,7 @@ import { subjects } from '#bus/subjects';
 import { excerpt, messageOf } from '#documents/domain/wording';
 import { holdResources } from '#documents/store/uses';
 import { isOutage } from '#host/as-problem';
+import { pause } from '#host/repeat';
 import type { Catalog } from '#plugin/catalog';
 import { Problem } from '#client/problem';
 import { databaseTime, type Queryable, replanned, WITHOUT_TIME_LIMIT } from '#database/statement';
@@ -18,7 +19,14 @@ import type { Command } from './domain/command.js';
 import { decide } from './domain/decide.js';
 import { automationByName } from './store/automations.js';
 import { project } from './store/project.js';
-import { overdueRecords, pendingRecord, retireRecords, settleRecord, type Verdict } from './store/records.js';
+import {
+  type CommandRecord,
+  overdueRecords,
+  pendingRecord,
+  retireRecords,
+  settleRecord,
+  type Verdict,
+} from './store/records.js';
 import { appendCommand, lockHead, moveHead, nextCommand } from './store/stream.js';
 
 interface Applied {
@@ -29,11 +37,14 @@ interface Applied {
 
 /** By then the intake that reserved a command has appended it, or never will. */
 const OVERDUE_MS = 2000;
+/** How long the recovery of one command keeps the next waiting. */
+const PATIENCE_MS = 1000;
 
 /** Applies each automation's commands in stream order, one transaction each. Any number may run at once. */
 export class CommandApplier {
   /** The last drain that was asked for, by automation. Queueing here keeps waiters off the database's pool. */
   readonly #drains = new Map<string, Promise<void>>();
+  readonly #failures: unknown[] = [];
 
   constructor(
     private readonly threads: Threads,
@@ -52,25 +63,27 @@ export class CommandApplier {
     return drain;
   }
 
-  /** Finishes commands that a crash left pending, whether before or after their append. */
+  /**
+   * Finishes commands that a crash left pending, whether before or after their append. One over a large ledger takes
+   * minutes, and is left to go on by itself. If it fails, a later call says so.
+   */
   async recover(): Promise<void> {
-    const { database, bus } = this.threads;
-    const failures: unknown[] = [];
-    for (const record of await overdueRecords(database, OVERDUE_MS)) {
-      // It is being applied, which over a large ledger takes minutes. The others must not wait for that.
+    for (const record of await overdueRecords(this.threads.database, OVERDUE_MS)) {
       if (this.#drains.has(record.automation)) continue;
-      try {
-        await this.drain(record.automation);
-        if (!(await pendingRecord(database, record.id))) continue;
-        await appendCommand(bus, record);
-        // A stream that was recreated counts from 1 again. Reading it anew skips what has been applied.
-        await moveHead(database, record.automation, 0);
-        await this.drain(record.automation);
-      } catch (error) {
-        failures.push(error);
-      }
+      const finished = this.#finish(record).catch((error: unknown) => this.#failures.push(error));
+      await Promise.race([finished, pause(PATIENCE_MS)]);
     }
-    if (failures.length > 0) throw new AggregateError(failures);
+    if (this.#failures.length > 0) throw new AggregateError(this.#failures.splice(0));
+  }
+
+  async #finish(record: CommandRecord): Promise<void> {
+    const { database, bus } = this.threads;
+    await this.drain(record.automation);
+    if (!(await pendingRecord(database, record.id))) return;
+    await appendCommand(bus, record);
+    // A stream that was recreated counts from 1 again. Reading it anew skips what has been applied.
+    await moveHead(database, record.automation, 0);
+    await this.drain(record.automation);
   }
 
   /** Says whether more are waiting. */

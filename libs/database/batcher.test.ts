@@ -60,3 +60,9 @@ it('fails only those who share a lookup that fails', async () => {
   const answers = await Promise.allSettled(['a', 'bad', 'b', 'bad'].map((name) => lookUp(name)));
   expect(answers.map(({ value, reason }) => value ?? reason.name)).toEqual(['a', 'Error', 'b', 'Error']);
 });
+
+it('holds up only those who share a lookup that is slow', async () => {
+  const lookUp = shared((name) => (name === 'slow' ? new Promise(() => {}) : Promise.resolve(name)));
+  void lookUp('slow');
+  expect([await lookUp('a'), await lookUp('b')]).toEqual(['a', 'b']);
+});

@@ -49,15 +49,21 @@ export class Batcher<In, Out> {
   }
 }
 
-/** A lookup that callers who ask the same thing at the same time share. If it fails, only they do. */
+/** A lookup that callers who ask the same thing at the same time share. If it is slow or fails, only they notice. */
 export function shared<Args extends (string | undefined)[], Out>(lookUp: (...args: Args) => Promise<Out>) {
-  const batcher = new Batcher<Args, Promise<Out>>(async (questions) => {
-    const lookups = new Map<string, Promise<Out>>();
-    const answers = questions.map((args) =>
-      lookups.getOrInsertComputed(JSON.stringify(args), () => lookUp(...args)),
-    );
-    await Promise.allSettled(lookups.values());
-    return answers;
-  });
-  return (...args: Args): Promise<Out> => batcher.add(args).then((answer) => answer);
+  const questions = new Map<string, { callers: number; batcher: Batcher<Args, Out> }>();
+  const answerAll = async (asked: Args[]) => new Array<Out>(asked.length).fill(await lookUp(...asked[0]!));
+  return async (...args: Args): Promise<Out> => {
+    const key = JSON.stringify(args);
+    const question = questions.getOrInsertComputed(key, () => ({
+      callers: 0,
+      batcher: new Batcher(answerAll),
+    }));
+    question.callers += 1;
+    try {
+      return await question.batcher.add(args);
+    } finally {
+      if (--question.callers === 0) questions.delete(key);
+    }
+  };
 }

@@ -218,6 +218,15 @@ describe('pawl emit', () => {
     });
   });
 
+  it('with --follow ends well on Ctrl-C, and leaves out a line that is not whole', async () => {
+    await declare('stopped');
+    const { child, done } = start('emit stopped --follow');
+    child.stdin.write(`${event('a')}{"data":`);
+    await expect.poll(() => keysOf('stopped')).toEqual(['a']);
+    child.kill('SIGINT');
+    expect(await done).toMatchObject({ code: 0, stdout: expect.stringContaining('Appended 1 event ') });
+  });
+
   it.each([
     ['stray', 'a stray bracket', Buffer.from('}\n')],
     ['garbled', 'bytes that are not UTF-8', Buffer.from([0xff, 0x0a])],

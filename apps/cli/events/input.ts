@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { addAbortListener } from 'node:events';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { PassThrough, pipeline, type Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { Failure, unreadable } from '../failure.js';
 
 export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
@@ -61,13 +62,23 @@ export async function keep(stream: AsyncIterable<Buffer>, onRead: (bytes: number
   return spool ? fileInput(await spill(), size) : { size, read: () => held, close: () => Promise.resolve() };
 }
 
-/** Each chunk is all that has arrived since the one before, so a fast writer gets large requests and a slow one prompt ones. */
-export async function* gathered(stream: Readable): AsyncGenerator<Buffer> {
-  const arrived = pipeline(stream, new PassThrough({ readableHighWaterMark: READ_AHEAD_BYTES }), () => {});
+/**
+ * Each chunk is all that has arrived since the one before, so a fast writer gets large requests and a slow one prompt ones.
+ * On `stop` it gives what it has already taken from the stream, and then throws.
+ */
+export async function* gathered(stream: Readable, stop: AbortSignal): AsyncGenerator<Buffer> {
+  const arrived = stream.pipe(new PassThrough({ readableHighWaterMark: READ_AHEAD_BYTES }));
+  stream.on('error', (error) => arrived.destroy(error));
+  using _stopping = addAbortListener(stop, () => {
+    stream.unpipe(arrived);
+    if (!arrived.writableEnded) arrived.end(stream.read(stream.readableLength));
+    stream.destroy();
+  });
   for await (const first of arrived as AsyncIterable<Buffer>) {
     const rest = arrived.read(arrived.readableLength) as Buffer | null;
     yield rest ? Buffer.concat([first, rest]) : first;
   }
+  stop.throwIfAborted();
 }
 
 /** The file loses its name at once, so nothing is left behind however the process ends. */

@@ -1,4 +1,3 @@
-import { addAbortSignal } from 'node:stream';
 import type { RawValue } from '#threads/domain/split-values';
 import { interruption } from '../interruption.js';
 import { count, counted } from '../terminal/format.js';
@@ -42,7 +41,7 @@ export async function checkThenSend(
 
 /** Runs until standard input ends or a signal arrives, and both are a success. */
 export async function sendAsItArrives({ appender, shape, check }: Emission): Promise<void> {
-  const values = valuesUpToFault(gathered(addAbortSignal(interruption(), process.stdin)), shape.data);
+  const values = valuesUpToFault(gathered(process.stdin, interruption()), shape.data);
   const batches = batchesOf(values, check, true);
   try {
     // A redrawn line would erase what is being typed.

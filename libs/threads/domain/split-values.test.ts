@@ -50,16 +50,14 @@ describe('splitting JSON values', () => {
         try {
           expected = JSON.parse(text);
         } catch {}
+        let found;
         try {
-          const found = splitValues(Buffer.from(text)).map((raw) => JSON.parse(raw.text));
-          // Two arrays in a row are no JSON document, but they are two batches.
-          if (!/].*\[/.test(text)) expect(found).toEqual(expected);
+          found = splitValues(Buffer.from(text)).map((raw) => JSON.parse(raw.text));
         } catch (error) {
-          expect([expected, error instanceof MalformedInput || error instanceof SyntaxError]).toEqual([
-            undefined,
-            true,
-          ]);
+          expect(error instanceof MalformedInput || error instanceof SyntaxError).toBe(true);
         }
+        // Two arrays in a row are no JSON document, but they are two batches.
+        if (!found || !/].*\[/.test(text)) expect(found).toEqual(expected);
       }),
       { numRuns: 3000 },
     );

@@ -1,5 +1,6 @@
 // A row is `[words, expected, { before, after, stdin, exit, once, as }]`. In the words, `$name` stands for `values[name]`.
-// `expected` must be in the output. The rows run in order, and those that change much come last.
+// `expected` is a text that the output must hold, or a function that judges it.
+// The rows run in order, and those that change much come last.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
@@ -10,6 +11,11 @@ import { runsEnded } from '../workloads/workflows/pawl.js';
 import { FAILING, sync } from './fill.js';
 
 const once = true;
+const LIMIT = 100_000;
+
+const linesWith = (text, wanted) => (output) =>
+  output.split('\n').filter((line) => line.includes(text)).length === wanted;
+const items = (wanted) => (output) => JSON.parse(output).items.length === wanted;
 
 async function writeInputs(dir, { automations, dead }) {
   const documents = upTo(automations).map((n) => stringify(sync(`new-${n}`, 'thread-0')));
@@ -22,16 +28,16 @@ async function writeInputs(dir, { automations, dead }) {
 }
 
 export async function commandsOf({ team, sizes, dir, signal }) {
-  const { automations, dead, iterations, runs, principals } = sizes;
+  const { automations, dead, iterations, runs, commands, principals } = sizes;
   await writeInputs(dir, sizes);
   await team.apply([{ kind: 'thread', name: 'unread' }]);
   const asTeam = { client: team, signal };
   const [newest] = (await team.runs('wide')).items;
-  const [oldest] = (await team.runs('brief', { limit: Math.min(runs, 900) })).items.slice(-1);
+  const [earlier] = (await team.runs('brief', { limit: Math.min(runs, 900) })).items.slice(-1);
   const keys = Math.ceil(dead / 1000);
   const values = {
     run: newest.id,
-    prefix: oldest.id.slice(0, 8),
+    prefix: earlier.id.slice(0, 8),
     key: String(dead),
     keys: upTo(keys).flatMap((key) => ['--key', String(key)]),
   };
@@ -49,39 +55,39 @@ export async function commandsOf({ team, sizes, dir, signal }) {
 
   const rows = [
     ['catalog', 'postgres.table'],
-    ['get', `sync-${automations - 1}`],
+    ['get', linesWith('sync-', automations - 1)],
     ['get sync failing', 'payload.w'],
-    ['status', `sync-${automations - 1}`],
-    ['status --json', `"sync-${automations - 1}"`],
+    ['status', linesWith('sync-', automations - 1)],
+    ['status --json', items(automations)],
     ['status failing', count(dead)],
     ['health', 'dead', { exit: 1 }],
     ['ledger failing', `of ${count(dead)} shown`],
     ['ledger failing --key $key', 'payload'],
-    ['ledger failing --limit 100000', 'Causes', { once }],
-    ['ledger failing --limit 100000 --json', '"item_key"', { once }],
+    ['ledger failing --limit 100000', linesWith('  dead       1  ', Math.min(dead, LIMIT)), { once }],
+    ['ledger failing --limit 100000 --json', items(Math.min(dead, LIMIT)), { once }],
     ['history sync-1', 'run_now'],
-    ['history sync-1 --limit 100000', 'install'],
+    ['history sync-1 --limit 100000', linesWith('run_now', commands)],
     ['samples failing --limit 100', '"id":'],
     ['preview -f failing.yaml', 'expression_failed', { exit: 1 }],
     ['workflow list', 'brief'],
-    ['workflow list brief --limit 100000 --json', oldest.id, { once }],
-    ['workflow show $prefix', oldest.id],
+    ['workflow list brief --limit 100000 --json', items(runs), { once }],
+    ['workflow show $prefix', earlier.id],
     ['workflow show $run', count(iterations)],
     ['workflow show $run --json', `"index":${iterations - 1}`],
     ['workflow run wide --dry-run', count(iterations)],
-    ['data counter', 'NAME'],
-    ['data counter --limit 100000', 'last'],
-    ['data counter last --limit 100000 --json', `"version":${runs}`, { once }],
-    ['principal list', `person-${principals}`, operator],
+    ['data counter', '{"n":1}'],
+    ['data counter --limit 100000', linesWith('{"n":', iterations + 1)],
+    ['data counter last --limit 100000 --json', items(runs), { once }],
+    ['principal list', linesWith('person-', principals), operator],
     ['principal create $name', 'pawl_', { ...operator, before: newName }],
     ['token create $name', 'pawl_', operator],
-    ['token list $name', 'ID', operator],
-    ['token revoke $name --all', 'Revoked', operator],
-    ['grant list thread failing', `person-${principals}`],
-    ['grant add thread failing person-1 write', 'Granted'],
-    ['grant revoke thread failing person-1', 'no grant'],
-    ['pause failing', 'Paused'],
-    ['resume failing', 'Resumed'],
+    ['token list $name', linesWith(' ago', 4), operator],
+    ['token revoke $name --all', 'Revoked 4 tokens', { ...operator, once }],
+    ['grant list thread failing', linesWith('person-', principals)],
+    ['grant add thread failing person-1 write', 'Granted', { once }],
+    ['grant revoke thread failing person-1', 'no grant', { once }],
+    ['pause failing', 'Paused', { once }],
+    ['resume failing', 'Resumed', { once }],
     ['run-now failing', 'due now'],
     ['set-identity failing team', 'team'],
     ['workflow run wide', 'succeeded', { once }],
@@ -98,9 +104,9 @@ export async function commandsOf({ team, sizes, dir, signal }) {
     ['delete sync failing', 'Deleted', { once }],
     ['delete workflow brief', 'Deleted', { once }],
     ['delete model counter', 'Deleted', { once, before: unused }],
-    ['apply -f syncs.yaml --dry-run', `new-${automations}`, { once }],
-    ['apply -f syncs.yaml', `new-${automations}`, { once }],
-    ['apply -f syncs', 'unchanged', { once }],
+    ['apply -f syncs.yaml --dry-run', linesWith('would be created', automations), { once }],
+    ['apply -f syncs.yaml', linesWith('created', automations), { once }],
+    ['apply -f syncs', linesWith('unchanged', automations), { once }],
   ];
   return { rows, values };
 }

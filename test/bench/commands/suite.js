@@ -95,6 +95,7 @@ async function runCli({ env, dir, signal }, token, args, expected, { stdin, exit
   ]);
   const ms = performance.now() - startedAt;
   strictEqual(code, exit, `It exited with ${code}: ${errors.slice(-500)}`);
-  ok(output.includes(expected), `Its output lacks ${expected}: ${output.slice(0, 500)}`);
+  const isRight = typeof expected === 'string' ? output.includes(expected) : expected(output);
+  ok(isRight, `Its output is wrong: ${output.slice(0, 500)}`);
   return ms;
 }

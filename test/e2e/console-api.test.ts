@@ -87,7 +87,6 @@ describe('the overview', () => {
   });
 
   it('lists every replica, and where it runs only for an operator', async () => {
-    const services = [system.dispatcher, system.intake, system.sink, ...system.workers];
     const listed = async (client) => (await client.services()).items;
     await expect
       .poll(async () =>
@@ -95,7 +94,7 @@ describe('the overview', () => {
           .map(({ service, instance }) => `${service} ${instance.split(':').at(-1)}`)
           .sort(),
       )
-      .toEqual(services.map(({ name, pid }) => `${name} ${pid}`).sort());
+      .toEqual(system.standard.map(({ name, pid }) => `${name} ${pid}`).sort());
     const { client } = await newTeam(system);
     await expect
       .poll(async () => (await listed(client)).map(({ instance }) => instance))
@@ -105,7 +104,7 @@ describe('the overview', () => {
 
 describe('activity', () => {
   it('counts each delivery once under two dispatchers, follows lag, and keeps nothing for an idle sync', async () => {
-    const second = await system.service('dispatcher').start();
+    const second = await system.replica('dispatcher');
     const [busy, behind, idle] = await Promise.all([
       tableSync(system),
       tableSync(system, { enabled: false }),

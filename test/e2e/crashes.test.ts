@@ -131,8 +131,7 @@ describe('a process that was frozen and thawed', () => {
     const sync = await stuckInWrite();
     system.sink.freeze();
     await sync.unlock();
-    const second = await system.service('sink').start();
-    onTestFinished(() => second.kill());
+    await system.replica('sink');
     await sync.emit([row(1, 2)]);
     await sync.drained(0, 100_000);
 

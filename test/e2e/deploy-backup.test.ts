@@ -1,25 +1,15 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { ensurePrograms } from '#local/programs';
 import { startServers } from '#local/servers';
 import { startEndpoint } from '../support/endpoint.js';
-import { blocks, terminal } from '../support/manual.js';
+import { blocks, runBackupScript } from '../support/manual.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 
 const system = useSystem();
 const [dump, copy, restore, health, forgetIds] = blocks('docs/operations/backup.md', 'sh');
 const events = (count, from) => range(count, from).map((id) => ({ id: `e${id}`, data: { id, v: 1 } }));
-
-async function run(script) {
-  const variables = {
-    PAWL_DATABASE_URL: system.servers.databaseUrl,
-    NATS_STORE: join(system.dir, 'nats'),
-    PAWL_URL: system.intake.url,
-    PAWL_TOKEN: system.token,
-  };
-  return (await terminal(join(system.dir, 'backup'), variables))(script);
-}
+const run = (script) => runBackupScript(system, script);
 
 /** The two servers stop and start together. */
 async function whileServersAreDown(script) {
@@ -29,8 +19,6 @@ async function whileServersAreDown(script) {
   await expect.poll(() => system.bus.connected).toBe(true);
 }
 
-const stopServices = () =>
-  Promise.all([system.intake, system.dispatcher, system.sink, ...system.workers].map((each) => each.kill()));
 const linesOf = (script, pattern) =>
   script
     .split('\n')
@@ -50,7 +38,7 @@ it('a backup of a running system is restored as the manual says', async () => {
   await whileServersAreDown(copy);
   await emit(events(10, 20));
 
-  await stopServices();
+  await system.killStandard();
   await system.sql(`delete from ${table.name} where id >= 10`);
   await run(linesOf(restore, /DATABASE/));
   await whileServersAreDown(linesOf(restore, /NATS/));
@@ -68,7 +56,7 @@ it('a backup of a running system is restored as the manual says', async () => {
   await run(health);
 
   // Now NATS alone goes back to its copy, which lacks the last ten events.
-  await stopServices();
+  await system.killStandard();
   await whileServersAreDown(linesOf(restore, /NATS/));
   await system.revive();
   await table.until({ phase: 'blocked', last_error: { code: 'source_gap' } });

@@ -1,19 +1,13 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { startEndpoint } from '../support/endpoint.js';
-import { blocks, terminal } from '../support/manual.js';
+import { blocks, runBackupScript } from '../support/manual.js';
 import { range, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 
 const system = useSystem();
 const [dump, , restore, health, forgetIds] = blocks('docs/operations/backup.md', 'sh');
 const events = (count, from) => range(count, from).map((n) => ({ id: `e${n}`, data: n }));
-
-async function run(script) {
-  const { servers, intake, token } = system;
-  const variables = { PAWL_DATABASE_URL: servers.databaseUrl, PAWL_URL: intake.url, PAWL_TOKEN: token };
-  return (await terminal(join(system.dir, 'backup'), variables))(script);
-}
+const run = (script) => runBackupScript(system, script);
 
 /** What a receiver that drops repeated keys has. */
 const unique = ({ requests }) =>
@@ -28,9 +22,7 @@ it('with Postgres alone restored, events are sent again under their keys, and th
   await sync.drained();
   await sync.command('pause');
 
-  await Promise.all(
-    [system.intake, system.dispatcher, system.sink, ...system.workers].map((each) => each.kill()),
-  );
+  await system.killStandard();
   await run(restore.replaceAll(/^.*NATS.*$/gm, ''));
   await system.revive();
   expect(await sync.emit(events(25, 0))).toEqual({ appended: 5, duplicates: 20 });

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { request } from 'node:http';
 import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { expiredOfAutomations } from '#automation/retention';
 import { Database } from '#database/database';
 import { indexed, replanned } from '#database/statement';
@@ -18,11 +18,7 @@ const refusal = (status, code, words) => ({ status, body: { code, detail: expect
 const CHECKED = { columns: 'id int primary key, v int check (v >= 0)' };
 
 /** An intake that has served nothing else. */
-async function freshIntake(env = {}) {
-  const intake = system.service('intake', env);
-  onTestFinished(() => intake.kill());
-  return intake.start();
-}
+const freshIntake = (env = {}) => system.replica('intake', env);
 
 async function peakMegabytes({ pid }) {
   return Number(/VmHWM:\s+(\d+) kB/.exec(await readFile(`/proc/${pid}/status`, 'utf8'))[1]) / 1000;

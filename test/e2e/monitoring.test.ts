@@ -9,7 +9,6 @@ import { useSystem } from '../support/system.js';
 import { inProject } from '../support/use-cli.js';
 
 const system = useSystem();
-const services = () => [system.intake, system.dispatcher, system.sink, ...system.workers];
 const scrape = async ({ url }) => (await fetch(`${url}/metrics`)).text();
 const probe = (url, name) =>
   fetch(`${url}/health/${name}`).then(
@@ -72,7 +71,7 @@ describe('metrics', () => {
         'pawl_dependency_up{dependency="nats"}': 1,
       });
     await system.revive();
-    const all = (await Promise.all(services().map(scrape))).join('\n');
+    const all = (await Promise.all(system.standard.map(scrape))).join('\n');
     expect(all).not.toMatch(new RegExp([table.name, hook.name, 'secret_flow'].join('|')));
 
     const exported = new Set([...all.matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name));

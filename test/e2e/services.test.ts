@@ -74,7 +74,7 @@ describe('the API', () => {
   it('keeps tokens only as hashes, and takes a bootstrap token only once', async () => {
     expect(JSON.stringify(await system.ownSql('select * from pawl.tokens'))).not.toContain(system.token);
     const token = 'another-bootstrap-token-0123456789';
-    await system.service('intake', { PAWL_BOOTSTRAP_TOKEN: token }).start();
+    await system.replica('intake', { PAWL_BOOTSTRAP_TOKEN: token });
     expect(
       (await system.http('GET', '/threads', undefined, { authorization: `Bearer ${token}` })).status,
     ).toBe(401);

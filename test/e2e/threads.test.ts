@@ -1,5 +1,5 @@
 import { connect, headers } from '@nats-io/transport-node';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { accessEntities } from '#access/entities';
 import { Client } from '#client/client';
 import { slowestReader } from '#automation/drives/store/lags';
@@ -156,8 +156,7 @@ describe('appending over HTTP', () => {
 
   it('finds unindexed ids while two intakes are sent them again, without a deadlock', async () => {
     const sync = await tableSync(system, { enabled: false });
-    const other = await system.service('intake').start();
-    onTestFinished(() => other.kill());
+    const other = await system.replica('intake');
     const clients = [system.client, new Client({ url: other.url, token: system.token })];
     const batch = (from) => range(1000, from).map((n) => row(n, { id: `e${n}`.padEnd(250, '.') }));
     for (const from of range(5).map((round) => round * 10_000)) {

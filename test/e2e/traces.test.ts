@@ -1,5 +1,5 @@
 import { headers } from '@nats-io/transport-node';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { startEndpoint } from '../support/endpoint.js';
 import { webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
@@ -67,11 +67,8 @@ it('exports spans that lead from the caller to the destination, if the caller sa
   const sync = await webhookSync(system, endpoint);
   await system.workers[0].end('SIGTERM');
   const [intake, worker] = await Promise.all(
-    ['intake', 'worker'].map((name) =>
-      system.service(name, { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url }).start(),
-    ),
+    ['intake', 'worker'].map((name) => system.replica(name, { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url })),
   );
-  onTestFinished(() => Promise.all([intake.kill(), worker.kill()]));
   for (const traceparent of [trace('a'), trace('b', '00')]) {
     const request = {
       method: 'POST',

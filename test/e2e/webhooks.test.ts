@@ -155,14 +155,14 @@ describe('the http sink', () => {
   });
 
   it('keeps to a rate limit across sink hosts', async () => {
-    const second = await system.service('sink').start();
+    await system.replica('sink');
     const endpoint = await startEndpoint();
     const sync = await webhookSync(system, endpoint, { connection: { rate_limit: '40/s' } });
     const twin = { ...sync.document, name: `${sync.name}_twin` };
     await system.client.apply([twin]);
     await sync.emit(changes(50));
     await Promise.all([sync.drained(), system.drained(twin.name)]);
-    await Promise.all([second.kill(), system.command(twin.name, 'delete')]);
+    await system.command(twin.name, 'delete');
     expect(endpoint.requests).toHaveLength(100);
     expect(endpoint.requests.at(-1).at - endpoint.requests[0].at).toBeGreaterThan(2200);
   });

@@ -18,9 +18,7 @@ export async function installClock(ownSql) {
 /** Answers with a function that sets the clock of a running system. */
 export async function injectClock(system) {
   await installClock((text) => system.ownSql(text));
-  await Promise.all(
-    [system.intake, system.dispatcher, system.sink, ...system.workers].map((each) => each.kill()),
-  );
+  await system.killStandard();
   await system.revive();
   return (instant) =>
     system.ownSql('update clock.setting set shift = $1::timestamptz - pg_catalog.now()', [instant]);

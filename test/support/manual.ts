@@ -33,3 +33,14 @@ export async function terminal(cwd, variables = {}) {
   return (script) =>
     runProgram('bash', ['-ec', `. "${exported}"\n${script}\nexport -p > "${exported}"`], { cwd, env });
 }
+
+/** Runs a script of the page on backups, with the variables that it asks its reader for. */
+export async function runBackupScript(system, script) {
+  const run = await terminal(join(system.dir, 'backup'), {
+    PAWL_DATABASE_URL: system.servers.databaseUrl,
+    NATS_STORE: join(system.dir, 'nats'),
+    PAWL_URL: system.intake.url,
+    PAWL_TOKEN: system.token,
+  });
+  return run(script);
+}

@@ -56,18 +56,32 @@ export class System {
     return service;
   }
 
+  /** Starts another replica, which ends with the test. */
+  replica(name, env = {}) {
+    const service = this.service(name, env);
+    onTestFinished(() => service.kill());
+    return service.start();
+  }
+
   /** Until the test ends, the only worker is one with a single slot. */
   async onOneSlot() {
     await Promise.all(this.workers.map((worker) => worker.kill()));
-    const worker = await this.service('worker', { PAWL_WORKER_SLOTS: '1' }).start();
-    onTestFinished(() => worker.kill());
+    await this.replica('worker', { PAWL_WORKER_SLOTS: '1' });
+  }
+
+  /** The services that every test begins with. */
+  get standard() {
+    return [this.intake, this.dispatcher, this.sink, ...this.workers];
+  }
+
+  killStandard() {
+    return Promise.all(this.standard.map((service) => service.kill()));
   }
 
   /** Thaws and restarts whichever of the standard services a test has frozen or killed. */
   async revive() {
-    const standard = [this.intake, this.dispatcher, this.sink, ...this.workers];
-    for (const service of standard) if (service.isRunning) service.thaw();
-    await Promise.all(standard.map((service) => service.start()));
+    for (const service of this.standard) if (service.isRunning) service.thaw();
+    await Promise.all(this.standard.map((service) => service.start()));
   }
 
   async stop() {

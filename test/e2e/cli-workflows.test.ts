@@ -9,7 +9,6 @@ import { CONTROL_CHARACTER, inProject, useCli } from '../support/use-cli.js';
 const system = useSystem();
 const { start, pawl, ok, json, failed, write } = useCli(system);
 
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 const idIn = (text) => /[\da-f-]{36}/.exec(text)[0];
 
 /** A workflow, and a model of the same name whose methods `echo`, `post` and `once` its steps name as `method`. */
@@ -61,7 +60,7 @@ it('examples/invoicing works as its README says', async () => {
     if (id) continue;
     [, id] = /pawl workflow resume (\S+)/.exec(output);
     mock.stdin.write('\n');
-    await eventually(() => log).toContain('now has an address');
+    await expect.poll(() => log).toContain('now has an address');
   }
   expect(codes).toEqual([0, 1, 0, 0, 0, 0]);
   expect(log.match(/Invoiced/g)).toHaveLength(60);
@@ -152,16 +151,16 @@ describe('pawl workflow run', () => {
     const steps = [{ name: 'first' }, { name: 'slow', method: 'post', depends: ['first'] }];
     const { name } = await workflow(steps, { answer: () => opened });
     const leaving = start(`workflow run ${name}`);
-    await eventually(() => leaving.output.stdout).toContain('✓ step first\n');
+    await expect.poll(() => leaving.output.stdout).toContain('✓ step first\n');
     leaving.child.kill('SIGINT');
     const { code, stderr } = await leaving.done;
     expect(code).toBe(1);
 
     const staying = start(/again: pawl (.*)/.exec(stderr)[1]);
-    await eventually(() => staying.output.stdout).toContain('✓ step first\n');
+    await expect.poll(() => staying.output.stdout).toContain('✓ step first\n');
     system.intake.env.PAWL_PORT = new URL(system.intake.url).port;
     await system.intake.kill();
-    await eventually(() => staying.output.stderr).toContain('waiting for the server');
+    await expect.poll(() => staying.output.stderr).toContain('waiting for the server');
     open(200);
     await system.revive();
     expect(await staying.done).toMatchObject({
@@ -179,7 +178,7 @@ describe('pawl workflow run', () => {
         answer,
       });
       const { output, done } = start(`workflow run ${name}`, { TERM: 'xterm' }, { terminal: true });
-      await eventually(() => output.stdout).toMatch(/█{18}░{6} 75% +send 30\/40/);
+      await expect.poll(() => output.stdout).toMatch(/█{18}░{6} 75% +send 30\/40/);
       open(200);
       expect((await done).stdout).toContain('\r\u001b[2K✓ step send: 40 succeeded');
     },
@@ -193,7 +192,7 @@ describe('a run that needs a person', () => {
   ])('is followed through an approval: %s', async (choice, code, text) => {
     const { name } = await workflow([approval]);
     const { output, done } = start(`workflow run ${name}`);
-    await eventually(() => output.stdout).toContain('? step sign-off asks: Ship it?');
+    await expect.poll(() => output.stdout).toContain('? step sign-off asks: Ship it?');
     await ok(new RegExp(`${choice} +pawl (.*)`).exec(output.stdout)[1]);
     expect(await done).toMatchObject({ code, stdout: expect.stringContaining(text) });
   });
@@ -202,7 +201,7 @@ describe('a run that needs a person', () => {
     const inner = await workflow([approval]);
     const { name } = await workflow([{ name: 'inner', task: { workflow: inner.name } }]);
     const { output, done } = start(`workflow run ${name}`);
-    await eventually(() => output.stdout).toContain('Ship it?');
+    await expect.poll(() => output.stdout).toContain('Ship it?');
     const [nested] = (await system.client.runs(inner.name)).items;
     expect(output.stdout).toContain(`pawl workflow resolve ${nested.id} sign-off succeeded`);
     await ok(`workflow cancel ${idIn(output.stdout)}`);

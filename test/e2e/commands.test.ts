@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { gate, startEndpoint } from '../support/endpoint.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
+import { loggedCommands } from '../support/teams.js';
 
 const system = useSystem();
 const row = (id, v = 0, rest = {}) => ({ data: { id, v }, ...rest });
@@ -44,11 +45,11 @@ describe('a command', () => {
     for (const [command, input] of commands)
       generations.push((await sync.command(command, input)).generation);
     expect(generations).toEqual([2, 3, 4, 5, 6, 7]);
-    const logged = await system.streamMessages('PAWL_COMMANDS', `pawl.internal.command.${sync.name}`);
-    expect(logged.map((text) => JSON.parse(text))).toMatchObject(
+    const logged = await loggedCommands(system, sync.name);
+    expect(logged).toMatchObject(
       [['install'], ...commands].map(([command]) => ({ command, principal: 'operator' })),
     );
-    expect(logged.join()).not.toContain(system.token);
+    expect(JSON.stringify(logged)).not.toContain(system.token);
   });
 
   it('applies once for a request_id, whatever the key order, also after restarts', async () => {
@@ -77,9 +78,7 @@ describe('a command', () => {
     const sync = await tableSync(system);
     await system.dispatcher.kill();
     const first = post(sync.name, { command: 'pause', request_id: 'first' });
-    await expect
-      .poll(() => system.streamMessages('PAWL_COMMANDS', `pawl.internal.command.${sync.name}`))
-      .toHaveLength(2);
+    await expect.poll(() => loggedCommands(system, sync.name)).toHaveLength(2);
     const answers = await Promise.all([first, post(sync.name, { command: 'resume', request_id: 'second' })]);
     expect(answers).toMatchObject(range(2).map(() => ({ status: 202, body: { state: 'pending' } })));
     await system.revive();
@@ -200,7 +199,7 @@ it('delete removes drives, slots, consumers and rows, and reports what was unres
 it('applying the document that is in force also undoes a change that is still pending', async () => {
   const sync = await tableSync(system);
   await system.dispatcher.kill();
-  const logged = () => system.streamMessages('PAWL_COMMANDS', `pawl.internal.command.${sync.name}`);
+  const logged = () => loggedCommands(system, sync.name);
   const unwanted = sync.command('reconfigure', { ...sync.document, retry: { base: '9s' } });
   await expect.poll(logged).toHaveLength(2);
   const rollback = sync.change({});

@@ -3,11 +3,9 @@ import { once } from 'node:events';
 import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import type { DevEnv } from '#local/dev-env';
-
-const CLI = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
+import { CLI } from '../support/service.js';
 
 /** Gives the demo a temporary folder of its own, so that anything it leaves behind shows. */
 function startDemo(...args: string[]) {

@@ -14,6 +14,7 @@ import { Database } from '#database/database';
 import { rowsSink } from '#ports/file/rows-sink';
 import { startEndpoint } from '../support/endpoint.js';
 import { tempFolder } from '../support/folders.js';
+import { blocks } from '../support/manual.js';
 import { startNats } from '../support/nats-server.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
@@ -21,7 +22,6 @@ import { inProject, useCli } from '../support/use-cli.js';
 
 const system = useSystem();
 const cli = useCli(system);
-const soon = (read) => expect.poll(read, { timeout: 30_000 });
 
 it('the CSV example fills a table, follows the file, and takes the table out and back', async () => {
   const saved = readFileSync(inProject('examples/csv/files/products.csv'), 'utf8');
@@ -48,18 +48,16 @@ it('the CSV example fills a table, follows the file, and takes the table out and
 
   await system.sql(`insert into products (sku, name, note) values ('=1+1', '', ' 01/02/2024')`);
   await cli.ok('apply -f examples/csv/export');
-  await soon(() => rows('products_again')).toEqual(await rows('products'));
+  await expect.poll(() => rows('products_again')).toEqual(await rows('products'));
   expect(readFileSync(folder.at('out/products.csv'), 'utf8')).toContain('\'=1+1,"",');
 
   // One row turns bad and another goes. Only the second is deleted.
   await save(saved.replace('Whisk', 'Whisk; wire').replace(/007.*\r\n/, ''), { ledger: { dead: 1 } });
   expect((await system.ledger('csv-to-table'))[0].error.message).toContain('products.csv, line 6');
   await system.command('csv-to-table', 'run_now', { drive: 'reconcile' });
-  await soon(async () => (await rows('products')).map(({ sku }) => sku).sort()).toEqual([
-    '=1+1',
-    'A-100',
-    'A-200',
-  ]);
+  await expect
+    .poll(async () => (await rows('products')).map(({ sku }) => sku).sort())
+    .toEqual(['=1+1', 'A-100', 'A-200']);
 });
 
 it("a file without a key follows the table's, also for a row that changes back", async () => {
@@ -228,12 +226,11 @@ describe('file.rows', () => {
 });
 
 it('the documents of the file and NATS pages are valid', async () => {
-  const pages = ['files', 'threads'].map((page) => readFileSync(inProject(`docs/ports/${page}.md`), 'utf8'));
-  const blocks = [...pages.join('').matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, block]) => block);
+  const documents = ['files', 'threads'].flatMap((page) => blocks(`docs/ports/${page}.md`, 'yaml'));
   const server = await startNats();
   onTestFinished(() => server.stop());
   await server.streams.add({ name: 'SENSORS', subjects: ['sensors.>'] });
-  cli.write('pages.yaml', blocks.join('---\n'));
+  cli.write('pages.yaml', documents.join('---\n'));
   const { items } = await cli.json('apply -f pages.yaml --dry-run', '', {
     EXCHANGE_FOLDER: tempFolder().path,
     PLANT_NATS_URL: server.url,

@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { json, startEndpoint } from '../support/endpoint.js';
+import { blocks } from '../support/manual.js';
 import { range, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
-import { inProject } from '../support/use-cli.js';
 
 const system = useSystem();
 const calls = ({ requests }) => requests.map(({ method, path }) => `${method} ${path}`);
@@ -183,7 +182,7 @@ describe('a sync from http.pages', () => {
 });
 
 it('the documents in the page on webhooks are valid', async () => {
-  const [, block] = /```yaml\n(.*?)```/s.exec(readFileSync(inProject('docs/webhooks.md'), 'utf8'));
+  const [block] = blocks('docs/webhooks.md', 'yaml');
   const documents = parseAllDocuments(block.replaceAll(/\$\{env:\w+\}/g, 'whsec_c2VjcmV0')).map((each) =>
     each.toJS(),
   );

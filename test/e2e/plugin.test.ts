@@ -4,6 +4,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { Client } from '#client/client';
 import { signalSourceConformance } from '#testing/index';
 import { startEndpoint } from '../support/endpoint.js';
+import { blocks } from '../support/manual.js';
 import { run, useProject } from '../support/plugins/project.js';
 import { CARELESS, EXAMPLE, FLAWED, ROOT, usePlugins } from '../support/plugins/use-plugins.js';
 import { CLI } from '../support/service.js';
@@ -129,8 +130,7 @@ describe('the watchdog', () => {
 
   it('works as its README says', async () => {
     const endpoint = await startEndpoint();
-    const readme = await readFile(join(ROOT, 'examples/plugin/README.md'), 'utf8');
-    const [, script] = [...readme.matchAll(/^```sh\n(.*?)^```$/gms)].at(-1);
+    const script = blocks('examples/plugin/README.md', 'sh').at(-1);
     const env = { ...credentials(), CLI, ALERT_URL: endpoint.url };
     const prelude = 'set -e; pawl() { node "$CLI" "$@"; }\n';
     expect(await run('bash', ['-c', prelude + script], ROOT, env)).toMatchObject({ failed: false });

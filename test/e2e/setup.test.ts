@@ -3,12 +3,11 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { natsRecipe } from '#local/nats-program';
 import { currentPlatform } from '#local/platform';
+import { CLI } from '../support/service.js';
 
-const CLI = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 const platform = currentPlatform();
 const installsNats = platform.family[0] === 'debian' && !natsRecipe.candidates().some(fs.existsSync);
 

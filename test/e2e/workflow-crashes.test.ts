@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
-import { gate } from '../support/endpoint.js';
+import { gate, json } from '../support/endpoint.js';
 import { range } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
-import { flow, json, outline, over, post, step } from '../support/workflows.js';
+import { flow, outline, over, post, step } from '../support/workflows.js';
 
 const system = useSystem();
 
@@ -140,6 +140,6 @@ it('a worker whose renewals stall starts nothing that its lease may not outlast'
     `do $$ begin perform from pawl.slots where id = '${run.id}' for update; perform pg_sleep(7); end $$`,
   );
   isSlow = false;
-  expect((await run.until('succeeded')).status).toBe('succeeded');
+  await run.until('succeeded');
   expect(work.endpoint.requests.map(({ body }) => body.n)).toEqual(range(60));
 });

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { gate } from '../support/endpoint.js';
+import { gate, json } from '../support/endpoint.js';
 import { range } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 import { newTeam } from '../support/teams.js';
-import { flow, json, outline, over, post, QUICKLY, RunHandle, step } from '../support/workflows.js';
+import { flow, outline, over, post, QUICKLY, RunHandle, step } from '../support/workflows.js';
 
 const system = useSystem({ workers: 2 });
 const echo = { value: 'inputs' };
@@ -675,7 +675,7 @@ describe('a nested workflow', () => {
   it('gives its outputs, and is resumed with its parent', async () => {
     const statuses = [200, 422, 200];
     const outer = await nesting([step('a'), step('b', { depends: ['a'] })], {}, ({ body }) =>
-      json(body, statuses.shift()),
+      json(body, {}, statuses.shift()),
     );
     const run = await outer.start({ x: 1 });
     const failed = await run.until('failed');

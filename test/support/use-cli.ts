@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, onTestFinished } from 'vitest';
+import { CLI } from './service.js';
 
 export const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
@@ -20,7 +21,7 @@ export function useCli(system) {
     const { api_url: PAWL_URL, token: PAWL_TOKEN, database_url: SHOP_DATABASE_URL } = system.env;
     const env = { ...process.env, NO_COLOR: '1', PAWL_URL, PAWL_TOKEN, SHOP_DATABASE_URL, ...variables };
     const args = line.split(' ').map((word) => (word.startsWith('examples/') ? inProject(word) : word));
-    const words = [process.execPath, inProject('dist/apps/cli/main.js'), ...args];
+    const words = [process.execPath, CLI, ...args];
     const child = terminal
       ? spawn('script', ['-qec', words.map((word) => `'${word}'`).join(' '), '/dev/null'], { cwd, env })
       : spawn(words[0], words.slice(1), { cwd, env });

@@ -1,11 +1,11 @@
-import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { startEndpoint } from './endpoint.js';
+import { inProject } from './use-cli.js';
 
-export const STOCK = fileURLToPath(new URL('plugins/stock.js', import.meta.url));
+export { json } from './endpoint.js';
 
-export const json = (value, status = 200) => [status, {}, JSON.stringify(value)];
+export const STOCK = inProject('test/support/plugins/stock.js');
 
 /** A method that posts its inputs to the path. */
 export const post = (path, rest = {}) => ({

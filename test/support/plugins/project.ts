@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll } from 'vitest';
+import { blocks } from '../manual.js';
 import { EXAMPLE, ROOT } from './use-plugins.js';
 
 /**
@@ -17,9 +18,9 @@ export function useProject() {
   mkdirSync(join(dir, 'node_modules'));
   symlinkSync(ROOT, join(dir, 'node_modules/pawl'));
   symlinkSync(join(ROOT, 'node_modules/@types'), join(dir, 'node_modules/@types'));
-  const manual = readFileSync(join(ROOT, 'docs/plugins.md'), 'utf8');
-  for (const [, block, name] of manual.matchAll(/^```js\n(\/\/ (\S+)\n.*?)^```$/gms)) {
-    writeFileSync(join(dir, name), block);
+  for (const block of blocks('docs/plugins.md', 'js')) {
+    const [, name] = /^\/\/ (\S+)\n/.exec(block) ?? [];
+    if (name) writeFileSync(join(dir, name), block);
   }
   return {
     path: (name) => join(dir, name),

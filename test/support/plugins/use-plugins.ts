@@ -1,12 +1,10 @@
-import { fileURLToPath } from 'node:url';
 import { afterAll, vi } from 'vitest';
+import { inProject } from '../use-cli.js';
 
-const pathOf = (file) => fileURLToPath(new URL(file, import.meta.url));
-
-export const ROOT = pathOf('../../../');
-export const EXAMPLE = pathOf('../../../examples/plugin/index.js');
-export const CARELESS = pathOf('careless.js');
-export const FLAWED = pathOf('flawed.js');
+export const ROOT = inProject('');
+export const EXAMPLE = inProject('examples/plugin/index.js');
+export const CARELESS = inProject('test/support/plugins/careless.js');
+export const FLAWED = inProject('test/support/plugins/flawed.js');
 
 /** Every service that the file starts loads these plugins. */
 export function usePlugins(...modules) {

@@ -18,12 +18,6 @@ const system = useSystem();
 const operator = () => operatorOf(system);
 const row = (id, v = 0) => ({ data: { id, v } });
 
-async function replica(name) {
-  const service = system.service(name);
-  onTestFinished(() => service.kill());
-  return service.start();
-}
-
 async function oldestFirst(name) {
   return (await system.client.history(name, { limit: 1000 })).items.reverse();
 }
@@ -33,7 +27,7 @@ describe('one request_id', () => {
     const sync = await tableSync(system, { columns: 'id int primary key, v int check (v >= 0)' });
     await sync.emit([row(1, -1)]);
     await sync.drained(1);
-    const [second, nats] = [await replica('intake'), await natsClient(system)];
+    const [second, nats] = [await system.replica('intake'), await natsClient(system)];
     const ways = [
       (input) => operator().command(sync.name, 'replay', input, 'once'),
       (input) => operator().through(second).command(sync.name, 'replay', input, 'once'),
@@ -59,9 +53,7 @@ describe('one request_id', () => {
     };
     await expectOneOutcome();
 
-    await Promise.all(
-      [second, system.intake, system.dispatcher, system.sink, ...system.workers].map((each) => each.kill()),
-    );
+    await Promise.all([second.kill(), system.killStandard()]);
     // With the stream emptied, the outcome cannot be owed to JetStream's duplicate window.
     await system.bus.manager.streams.purge('PAWL_COMMANDS');
     await Promise.all([system.revive(), second.start()]);
@@ -94,7 +86,7 @@ describe('one request_id', () => {
 
 describe('two dispatchers', () => {
   it("apply each automation's commands in the order of its stream", async () => {
-    await replica('dispatcher');
+    await system.replica('dispatcher');
     const syncs = await Promise.all(range(3).map(() => tableSync(system)));
     await Promise.all(
       range(20).flatMap((n) => syncs.map((sync) => sync.command(n % 2 ? 'pause' : 'resume'))),
@@ -120,7 +112,7 @@ describe('two dispatchers', () => {
       [sync.name],
     );
     const isWriting = `select from pg_locks where relation = 'pawl.automations'::regclass and mode = 'RowExclusiveLock'`;
-    const other = await replica('dispatcher');
+    const other = await system.replica('dispatcher');
     // While it is frozen, only the first dispatcher can take the command.
     other.freeze();
     const commands = ['pause', 'resume', 'pause'];
@@ -443,6 +435,7 @@ describe('a canary password', () => {
     await sync.emit([row(1)]);
     await sync.until({ phase: 'degraded', last_error: { code: 'login_failed' } });
 
+    expect(overheard).not.toEqual([]);
     const texts = [JSON.stringify(diff), ...(await everythingAbout(sync, connection)), ...overheard];
     expect(texts.filter((text) => text.includes(CANARY))).toEqual([]);
   });
@@ -467,6 +460,7 @@ describe('a canary password', () => {
     expect(endpoint.requests[0].headers.authorization).toBe(`Basic ${encoded}`);
 
     const connection = { kind: 'connection', name: sync.name, type: 'http', url };
+    expect(overheard).not.toEqual([]);
     const texts = [...(await everythingAbout(sync, connection)), ...overheard];
     expect(texts.filter((text) => text.includes(CANARY) || text.includes(encoded))).toEqual([]);
   });

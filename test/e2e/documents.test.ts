@@ -42,13 +42,13 @@ describe('apply', () => {
 
   it.each([
     ['sync.transform.fliter', 'true', 'unknown_key', 'did you mean "filter"?'],
-    ['sync.transform.filter', 'payload.total >', 'invalid_expression', ''],
+    ['sync.transform.filter', 'payload.total >', 'invalid_expression', 'at column 16'],
     ['sync.transform.map.total', 'paylod.total', 'invalid_expression', 'paylod'],
     ['sync.transform.map.totl', 'payload.total', 'column_missing', 'did you mean "total"?'],
     ['sync.transform.map.twice', '1', 'column_generated', 'generated'],
     ['sync.transform.map', { total: '1' }, 'key_unmapped', '"id"'],
     ['sync.source.config.thread', 'absent', 'reference_missing', 'no thread "absent"'],
-    ['sync.source.config.key', 'payload.', 'invalid_expression', ''],
+    ['sync.source.config.key', 'payload.', 'invalid_expression', 'at column 9'],
     ['sync.sink.port', 'postgres', 'unknown_port', 'postgres.table'],
     ['sync.sink.config.table', 'absent', 'table_missing', '"absent" does not exist'],
     ['sync.sink.config.key', ['total'], 'unique_index_missing', 'CREATE UNIQUE INDEX'],

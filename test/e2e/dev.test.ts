@@ -4,14 +4,15 @@ import * as fs from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import type { DevEnv } from '#local/dev-env';
 import { birthOf } from '#local/processes';
+import { ensurePrograms } from '#local/programs';
 import { Roster } from '#local/roster';
+import { startServers } from '#local/servers';
+import { CLI } from '../support/service.js';
 
-const CLI = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 const root = fs.mkdtempSync(join(tmpdir(), 'pawl-dev-'));
 afterAll(() => fs.rmSync(root, { recursive: true }));
 
@@ -190,6 +191,7 @@ describe('between starts', () => {
     const dev = start('kept');
     await dev.ready();
     const pids = dev.pids();
+    expect(survivors(pids)).not.toEqual([]);
     process.kill(dev.pid, 'SIGKILL');
     await expect.poll(() => survivors(pids)).toEqual([]);
     await expect.poll(() => fs.existsSync(join(dev.dir, 'env.json'))).toBe(false);
@@ -234,13 +236,15 @@ describe('a start that cannot work', () => {
   });
 
   it('names the Postgres version that made the data', async () => {
+    const dir = join(root, 'older');
+    fs.mkdirSync(dir);
+    const servers = await startServers({ dir, programs: await ensurePrograms(() => {}) });
+    await servers.stop();
+    fs.writeFileSync(join(dir, 'postgres', 'data', 'PG_VERSION'), '13\n');
+
     const dev = start('older');
-    await dev.ready();
-    await dev.stop();
-    fs.writeFileSync(join(dev.dir, 'postgres', 'data', 'PG_VERSION'), '13\n');
-    const again = start('older');
-    expect(await again.exited).toBe(1);
-    expect(again.stderr).toMatch(/made by Postgres 13.*PAWL_POSTGRES_BIN/);
+    expect(await dev.exited).toBe(1);
+    expect(dev.stderr).toMatch(/made by Postgres 13.*PAWL_POSTGRES_BIN/);
   });
 
   it('quotes a service that dies, and leaves nothing running', async () => {

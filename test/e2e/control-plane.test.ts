@@ -182,14 +182,21 @@ describe('the dispatcher', () => {
         for each row when (old.state = 'dead') execute function pawl.dawdle()`);
     const open = () => system.ownSql('insert into pawl.gate default values');
     onTestFinished(() => open().then(() => system.ownSql('drop function pawl.dawdle cascade')));
-    expect(await slow.command('replay', {}, 'long')).toMatchObject({ state: 'pending' });
-
-    const left = { command: 'pause', input: {}, principal: 'operator', request_id: 'left' };
     const database = { query: ({ text }, values) => system.ownSql(text, values) };
-    await reserve(database, { ...left, id: randomUUID(), automation: other.name });
+    const leave = ({ name: automation }, command) => {
+      const request = { command, input: {}, principal: 'operator', request_id: 'left' };
+      return reserve(database, { ...request, id: randomUUID(), automation });
+    };
+
+    await leave(slow, 'replay');
+    const sleeping = () => system.ownSql(`select from pg_stat_activity where wait_event = 'PgSleep'`);
+    await expect.poll(sleeping).toHaveLength(1);
+    await leave(other, 'pause');
     await other.until({ phase: 'paused' });
     await open();
-    expect(await slow.command('replay', {}, 'long')).toMatchObject({ outcome: { replayed: 1 } });
+    await expect
+      .poll(() => system.client.commandOutcome(slow.name, 'left'))
+      .toMatchObject({ outcome: { replayed: 1 } });
   });
 
   it('repairs a missing slot', async () => {

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { deleteExpired } from '#database/expiry';
 import { expiredOfWorkflows } from '#workflow/retention';
-import { gate, startEndpoint } from '../support/endpoint.js';
+import { gate, json, startEndpoint } from '../support/endpoint.js';
 import { run as execute, useProject } from '../support/plugins/project.js';
 import { ROOT, usePlugins } from '../support/plugins/use-plugins.js';
 import { CLI } from '../support/service.js';
 import { range, tableSync, webhookSync } from '../support/syncs.js';
 import { useSystem } from '../support/system.js';
 import { newTeam } from '../support/teams.js';
-import { flow, json, outline, over, post, QUICKLY, RunHandle, STOCK, step } from '../support/workflows.js';
+import { flow, outline, over, post, QUICKLY, RunHandle, STOCK, step } from '../support/workflows.js';
 
 const project = useProject();
 usePlugins(STOCK, project.path('seating.js'));

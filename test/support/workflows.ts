@@ -3,8 +3,6 @@ import { parse } from 'yaml';
 import { startEndpoint } from './endpoint.js';
 import { inProject } from './use-cli.js';
 
-export { json } from './endpoint.js';
-
 export const STOCK = inProject('test/support/plugins/stock.js');
 
 /** A method that posts its inputs to the path. */

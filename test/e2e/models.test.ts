@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { deleteExpired } from '#database/expiry';
 import { expiredOfWorkflows } from '#workflow/retention';
 import { gate, json, startEndpoint } from '../support/endpoint.js';
+import { blocks } from '../support/manual.js';
 import { run as execute, useProject } from '../support/plugins/project.js';
 import { ROOT, usePlugins } from '../support/plugins/use-plugins.js';
 import { CLI } from '../support/service.js';
@@ -520,18 +521,14 @@ describe('transform.call', () => {
 });
 
 it('the manual works as written', async () => {
-  const pages = ['models', 'workflows', 'plugins'].map((page) =>
-    readFileSync(join(ROOT, `docs/${page}.md`), 'utf8'),
-  );
-  const blocks = (text, language) =>
-    [...text.matchAll(new RegExp(`^\`{3}${language}\\n(.*?)^\`{3}$`, 'gms'))].map(([, block]) => block);
+  const documents = ['models', 'workflows', 'plugins'].flatMap((page) => blocks(`docs/${page}.md`, 'yaml'));
   const campus = await startEndpoint(({ body }) =>
     body?.student === 'nobody' ? 422 : json({ card: 1, enrolled: true }),
   );
   await system.sql(`create table seats as select 'autumn' as term, null::text as student`);
-  writeFileSync(join(system.dir, 'manual.yaml'), blocks(pages.join(''), 'yaml').join('---\n'));
+  writeFileSync(join(system.dir, 'manual.yaml'), documents.join('---\n'));
   const { api_url: PAWL_URL, token: PAWL_TOKEN, database_url: CAMPUS_DATABASE_URL } = system.env;
-  const script = `set -e; pawl() { node "$CLI" "$@"; }; pawl apply -f manual.yaml\n${blocks(pages[1], 'sh')[0]}`;
+  const script = `set -e; pawl() { node "$CLI" "$@"; }; pawl apply -f manual.yaml\n${blocks('docs/workflows.md', 'sh')[0]}`;
   const env = { CLI, PAWL_URL, PAWL_TOKEN, CAMPUS_DATABASE_URL, CAMPUS_URL: campus.url };
   const result = await execute('bash', ['-c', script], system.dir, env);
   expect(result).toMatchObject({ failed: false, output: expect.stringContaining('"enrolled":3') });
@@ -542,7 +539,7 @@ it('the manual works as written', async () => {
   ]);
 
   const guards = [
-    ...pages[1]
+    ...readFileSync(join(ROOT, 'docs/workflows.md'), 'utf8')
       .split('Done means')[1]
       .split('\n\n')[0]
       .matchAll(/`(.*)`/g),

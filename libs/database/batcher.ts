@@ -52,7 +52,7 @@ export class Batcher<In, Out> {
 /** A lookup that callers who ask the same thing at the same time share. If it is slow or fails, only they notice. */
 export function shared<Args extends (string | undefined)[], Out>(lookUp: (...args: Args) => Promise<Out>) {
   const questions = new Map<string, { callers: number; batcher: Batcher<Args, Out> }>();
-  const answerAll = async (asked: Args[]) => new Array<Out>(asked.length).fill(await lookUp(...asked[0]!));
+  const answerAll = (asked: Args[]) => lookUp(...asked[0]!).then((answer) => asked.map(() => answer));
   return async (...args: Args): Promise<Out> => {
     const key = JSON.stringify(args);
     const question = questions.getOrInsertComputed(key, () => ({

@@ -59,7 +59,7 @@ async function timeAll(rig, sizes, time) {
 
   for (const [title, request, holds] of await listsOf({ operator, team, sizes })) {
     const send = async () => ok(holds(await request()), 'The answer is wrong.');
-    await time(`API: ${title}`, async () => (await timeRequests(send, TIMES.list)).p50);
+    await time(`API: ${String(title)}`, async () => (await timeRequests(send, TIMES.list)).p50);
   }
 
   const { rows, values } = await commandsOf({ team, sizes, dir, signal });

@@ -134,6 +134,7 @@ describe('the OpenAPI document', () => {
     await call('sendCommand', { name }, { command: 'pause', request_id: 'r1' });
     await call('getCommand', { name, request_id: 'r1' });
     await call('listCommands', { name, limit: 1 });
+    await call('listStatuses');
     await call('getStatus', { name });
     await call('getStatus', { name: 'missing' }, undefined, /^404/);
     expect((await call('listLedger', { name, state: ['dead'] })).items).toHaveLength(1);

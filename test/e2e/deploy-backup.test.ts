@@ -17,6 +17,9 @@ async function whileServersAreDown(script) {
   await run(script);
   system.servers = await startServers({ dir: system.dir, programs: await ensurePrograms(() => {}) });
   await expect.poll(() => system.bus.connected).toBe(true);
+  // Each service reconnects in its own time, and until then an append rightly fails.
+  for (const { url } of system.standard.filter(({ isRunning }) => isRunning))
+    await expect.poll(async () => (await fetch(`${url}/health/ready`)).status).toBe(200);
 }
 
 const linesOf = (script, pattern) =>
